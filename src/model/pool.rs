@@ -1,0 +1,280 @@
+//! Resources with an identity: unreserved, reserved, or made into a volume.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::text::brief_list;
+use super::{Labels, Name, Resources};
+
+/// Whose resources are. Two reservations are the same only if every field agrees.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Reservation {
+    /// The role that the resources are kept for.
+    pub role: Name,
+    /// Whether it comes from the agent's configuration, so that no scheduler can undo it.
+    #[serde(rename = "static")]
+    pub is_static: bool,
+    /// Who made it.
+    pub principal: Option<Name>,
+    /// What tells it from the role's other reservations.
+    pub labels: Labels,
+    /// The reservation for a parent role that this one narrows.
+    pub refines: Option<Arc<Reservation>>,
+}
+
+impl Reservation {
+    /// A dynamic reservation for a role, with no labels.
+    pub fn new(role: impl Into<Name>) -> Self {
+        Self { role: role.into(), ..Self::default() }
+    }
+
+    /// Adds a label.
+    pub fn with_label(mut self, key: impl Into<Name>, value: impl Into<Name>) -> Self {
+        self.labels.insert(key.into(), value.into());
+        self
+    }
+}
+
+/// A persistent volume on reserved disk.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Volume {
+    /// Unique among a role's volumes on one agent.
+    pub id: Name,
+    /// Where a task sees it.
+    pub path: Name,
+    /// Who created it.
+    pub principal: Option<Name>,
+}
+
+impl Volume {
+    /// A volume that tasks see at `path`.
+    pub fn new(id: impl Into<Name>, path: impl Into<Name>) -> Self {
+        Self { id: id.into(), path: path.into(), principal: None }
+    }
+}
+
+/// Resources that share one reservation and one volume, or have none.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Lot {
+    /// How much.
+    pub resources: Resources,
+    /// `None` if unreserved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reservation: Option<Arc<Reservation>>,
+    /// The volume that this disk is. A volume can only be taken whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub volume: Option<Arc<Volume>>,
+}
+
+impl Lot {
+    /// Reserved resources.
+    pub fn reserved(resources: Resources, reservation: impl Into<Arc<Reservation>>) -> Self {
+        Self { resources, reservation: Some(reservation.into()), volume: None }
+    }
+
+    /// This disk as a volume.
+    pub fn with_volume(self, volume: impl Into<Arc<Volume>>) -> Self {
+        Self { volume: Some(volume.into()), ..self }
+    }
+
+    /// This volume as plain reserved disk: what destroying it leaves.
+    pub fn without_volume(&self) -> Self {
+        Self { volume: None, ..self.clone() }
+    }
+
+    /// These resources less their last reservation: what unreserving them leaves.
+    pub fn without_reservation(&self) -> Self {
+        let reservation = self.reservation.as_ref().and_then(|last| last.refines.clone());
+        Self { resources: self.resources.clone(), reservation, volume: None }
+    }
+
+    /// Whether a scheduler or an operator reserved this, and so could unreserve it.
+    pub fn is_dynamic(&self) -> bool {
+        self.reservation.as_ref().is_some_and(|reservation| !reservation.is_static)
+    }
+
+    pub(crate) fn same_identity(&self, other: &Self) -> bool {
+        self.reservation == other.reservation && self.volume == other.volume
+    }
+
+    fn covers(&self, part: &Self) -> bool {
+        match self.volume {
+            Some(_) => self.resources == part.resources,
+            None => self.resources.contains(&part.resources),
+        }
+    }
+}
+
+impl From<Resources> for Lot {
+    fn from(resources: Resources) -> Self {
+        Self { resources, ..Self::default() }
+    }
+}
+
+impl fmt::Display for Lot {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}", self.resources)?;
+        if let Some(volume) = &self.volume {
+            write!(f, " as volume {}", volume.id)?;
+        }
+        if let Some(reservation) = &self.reservation {
+            let how = if reservation.is_static { "statically " } else { "" };
+            write!(f, " {how}reserved for {}", reservation.role)?;
+            let principal = reservation.principal.iter().map(|name| format!("by {name}"));
+            let labels = reservation.labels.iter().map(|(key, value)| format!("{key}={value}"));
+            let details = brief_list(principal.chain(labels));
+            if !details.is_empty() {
+                write!(f, " ({details})")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Lots that add and subtract as a master's resources do: unreserved never stands in for reserved.
+///
+/// ```
+/// use schedspec::{Lot, Pool, Reservation, Resources};
+///
+/// let mut pool = Pool::from(Resources::new(4, 1024));
+/// assert!(!pool.take(&Lot::reserved(Resources::new(1, 0), Reservation::new("test"))));
+/// assert!(pool.take(&Resources::new(1, 0).into()));
+/// assert_eq!(pool.unreserved(), Resources::new(3, 1024));
+/// ```
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<Lot>")]
+pub struct Pool(Vec<Lot>);
+
+impl Pool {
+    /// Whether there is nothing.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The lots, no two of which have the same reservation and volume.
+    pub fn lots(&self) -> &[Lot] {
+        &self.0
+    }
+
+    /// The part that is reserved for nobody.
+    pub fn unreserved(&self) -> Resources {
+        let unreserved = self.0.iter().find(|lot| lot.reservation.is_none() && lot.volume.is_none());
+        unreserved.map(|lot| lot.resources.clone()).unwrap_or_default()
+    }
+
+    /// Everything, whatever it is reserved for.
+    pub fn total(&self) -> Resources {
+        let mut total = Resources::default();
+        self.0.iter().for_each(|lot| total += &lot.resources);
+        total
+    }
+
+    /// Adds a lot.
+    pub fn add(&mut self, lot: Lot) {
+        if lot.resources.is_empty() {
+            return;
+        }
+        match self.position(&lot) {
+            Some(at) => self.0[at].resources += &lot.resources,
+            None => {
+                // Most pools hold one lot, and a large cluster holds very many pools.
+                self.0.reserve_exact(usize::from(self.0.is_empty()));
+                self.0.push(lot);
+            }
+        }
+    }
+
+    /// Whether the lot could be taken.
+    pub fn has(&self, lot: &Lot) -> bool {
+        lot.resources.is_empty() || self.position(lot).is_some_and(|at| self.0[at].covers(lot))
+    }
+
+    /// Whether all of `other` could be taken.
+    pub fn contains(&self, other: &Self) -> bool {
+        other.0.iter().all(|lot| self.has(lot))
+    }
+
+    /// Removes the lot if all of it is there, and says whether it was.
+    pub fn take(&mut self, lot: &Lot) -> bool {
+        let Some(at) = self.position(lot).filter(|&at| self.0[at].covers(lot)) else {
+            return lot.resources.is_empty();
+        };
+        self.0[at].resources -= &lot.resources;
+        if self.0[at].resources.is_empty() {
+            self.0.remove(at);
+        }
+        true
+    }
+
+    /// Removes `other` if all of it is there, and says whether it was.
+    pub fn take_all(&mut self, other: &Self) -> bool {
+        self.contains(other) && other.0.iter().all(|lot| self.take(lot))
+    }
+
+    fn position(&self, lot: &Lot) -> Option<usize> {
+        self.0.iter().position(|ours| ours.same_identity(lot))
+    }
+}
+
+impl PartialEq for Pool {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.len() == other.0.len() && self.0.iter().all(|lot| other.0.contains(lot))
+    }
+}
+
+impl Eq for Pool {}
+
+impl Extend<Lot> for Pool {
+    fn extend<I: IntoIterator<Item = Lot>>(&mut self, lots: I) {
+        lots.into_iter().for_each(|lot| self.add(lot));
+    }
+}
+
+impl FromIterator<Lot> for Pool {
+    fn from_iter<I: IntoIterator<Item = Lot>>(lots: I) -> Self {
+        let mut pool = Self::default();
+        pool.extend(lots);
+        pool
+    }
+}
+
+impl IntoIterator for Pool {
+    type Item = Lot;
+    type IntoIter = std::vec::IntoIter<Lot>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+impl From<Vec<Lot>> for Pool {
+    fn from(lots: Vec<Lot>) -> Self {
+        lots.into_iter().collect()
+    }
+}
+
+impl From<Lot> for Pool {
+    fn from(lot: Lot) -> Self {
+        Self::from_iter([lot])
+    }
+}
+
+impl From<Resources> for Pool {
+    fn from(resources: Resources) -> Self {
+        Lot::from(resources).into()
+    }
+}
+
+impl fmt::Display for Pool {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.is_empty() {
+            true => f.write_str("nothing"),
+            false => f.write_str(&brief_list(&self.0)),
+        }
+    }
+}

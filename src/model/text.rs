@@ -1,0 +1,155 @@
+//! Values that are written as one scalar and read from its text, so that none passes through a float.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use num_rational::Ratio;
+use rust_decimal::Decimal;
+use serde::{Serializer, de};
+
+/// Implements `Deserialize` through `FromStr`, and `JsonSchema` with the format that names the unit.
+macro_rules! read_from_text {
+    ($type:ty, $format:literal, $expecting:literal) => {
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                let visitor = $crate::model::text::TextVisitor::new($expecting);
+                from.deserialize_newtype_struct($crate::model::text::AS_WRITTEN, visitor)
+            }
+        }
+
+        impl schemars::JsonSchema for $type {
+            fn inline_schema() -> bool {
+                true
+            }
+
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                $format.into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!({"type": ["number", "string"], "format": $format})
+            }
+        }
+    };
+}
+pub(crate) use read_from_text;
+
+/// A newtype name that asks the spec's deserializer for a scalar's text. Other formats see through it.
+pub(crate) const AS_WRITTEN: &str = "schedspec::AsWritten";
+
+pub(crate) struct TextVisitor<T>(&'static str, PhantomData<T>);
+
+impl<T> TextVisitor<T> {
+    pub(crate) fn new(expecting: &'static str) -> Self {
+        Self(expecting, PhantomData)
+    }
+}
+
+impl<'de, T: FromStr<Err = String>> de::Visitor<'de> for TextVisitor<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.0)
+    }
+
+    fn visit_newtype_struct<D: de::Deserializer<'de>>(self, inner: D) -> Result<T, D::Error> {
+        inner.deserialize_any(self)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        text.parse().map_err(E::custom)
+    }
+
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<T, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<T, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<T, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut items: A) -> Result<T, A::Error> {
+        // Only ports accept a list, and they read it as they read `80, 443`.
+        let mut parts = Vec::new();
+        while let Some(Word(part)) = items.next_element()? {
+            parts.push(part);
+        }
+        let expecting = self.0;
+        format!("[{}]", parts.join(", "))
+            .parse()
+            .map_err(|cause| de::Error::custom(format!("expected {expecting}: {cause}")))
+    }
+}
+
+struct Word(String);
+
+impl FromStr for Word {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Ok(Self(text.to_owned()))
+    }
+}
+
+read_from_text!(Word, "word", "a single value");
+
+/// Splits `4GiB` into the exact number and its unit.
+pub(crate) fn number_and_unit(text: &str) -> Result<(Ratio<i128>, &str), String> {
+    if let Ok(whole) = text.parse::<i64>() {
+        return Ok((Ratio::from_integer(whole.into()), ""));
+    }
+    let text = text.trim();
+    let is_numeric = |c: char| c.is_ascii_digit() || "+-._".contains(c);
+    let (digits, unit) = text.split_at(text.find(|c| !is_numeric(c)).unwrap_or(text.len()));
+    if unit.starts_with(',') && !digits.is_empty() {
+        return Err(decimal_comma(text));
+    }
+    match Decimal::from_str_exact(digits) {
+        Ok(number) => Ok((Ratio::new(number.mantissa(), 10i128.pow(number.scale())), unit.trim())),
+        Err(_) if digits.len() > 28 => Err(format!("`{text}` has more than 28 digits")),
+        Err(_) => Err(format!("`{text}` is not a number")),
+    }
+}
+
+pub(crate) fn decimal_comma(text: &str) -> String {
+    format!("`{text}` has a comma: write decimals with a point, and thousands with no separator")
+}
+
+/// The number as a decimal if it has one, and otherwise as `1/3`.
+pub(crate) fn exact(number: Ratio<i128>) -> String {
+    let decimal = (0..=18).find_map(|scale| {
+        let power = 10i128.pow(scale);
+        let factor = (power % number.denom() == 0).then(|| power / number.denom())?;
+        Decimal::try_from_i128_with_scale(number.numer().checked_mul(factor)?, scale).ok()
+    });
+    decimal.map_or_else(|| number.to_string(), |decimal| decimal.to_string())
+}
+
+/// Writes a number as a number where every reader gets the same digits back, and otherwise as text.
+pub(crate) fn serialize_exact<S: Serializer>(number: Ratio<i128>, to: S) -> Result<S::Ok, S::Error> {
+    if let (1, Ok(whole)) = (*number.denom(), i64::try_from(*number.numer())) {
+        return to.serialize_i64(whole);
+    }
+    let text = exact(number);
+    match text.parse::<f64>() {
+        Ok(float) if float.to_string() == text => to.serialize_f64(float),
+        _ => to.serialize_str(&text),
+    }
+}
+
+/// Writes items with commas between them, and counts those past the first few.
+pub(crate) fn brief_list<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 8;
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => {}
+        more => shown.push(format!("and {more} more")),
+    }
+    shown.join(", ")
+}

@@ -1,0 +1,5 @@
+//! The reference schedulers. They use only the public API, so your own can do all that they do.
+
+pub mod capacity;
+pub mod scripted;
+pub mod service;
