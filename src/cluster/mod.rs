@@ -1,0 +1,198 @@
+//! The mock master: its state, its rules and its clock. Agents and tasks are the base, and offers a layer above.
+//!
+//! Rule numbers are those of `docs/cluster.md`.
+
+mod accept;
+mod agent;
+mod framework;
+mod launch;
+mod membership;
+mod offers;
+mod progress;
+mod queries;
+mod reservations;
+mod task;
+#[cfg(test)]
+mod tests;
+mod timeouts;
+mod updates;
+mod violation;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::Duration;
+
+use foldhash::HashMap;
+
+pub(crate) use agent::{AgentSetup, AgentState, Presence};
+pub(crate) use offers::{NoOffer, OfferTerms};
+pub(crate) use task::{Report, TaskRecord};
+pub(crate) use violation::{Invariant, Violation};
+
+use crate::model::{Call, Event, Lot, Name, Operation, Pattern};
+
+/// An agent's place in the order of joining.
+pub(crate) type AgentIndex = usize;
+/// A task's place in the order of launching.
+pub(crate) type TaskIndex = usize;
+
+pub(crate) const MAX_AGENTS: usize = 100_000;
+pub(crate) const MAX_TASKS: usize = 1_000_000;
+
+/// What a scheduler had been told when it made a call, which tells a fault from a race.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Heard {
+    /// The number of the last event that was sent to it.
+    pub sent: u64,
+    /// The number of the last event that it had certainly taken in.
+    pub confirmed: u64,
+}
+
+/// Something that changed on the cluster.
+#[derive(Clone, Debug)]
+pub(crate) enum Change {
+    Launched(TaskIndex),
+    /// The task's state changed, or a kill of it arrived.
+    Task(TaskIndex),
+    Agent(AgentIndex),
+    Reserved(AgentIndex, Lot),
+    Unreserved(AgentIndex, Lot),
+    Created(AgentIndex, Lot),
+    Destroyed(AgentIndex, Lot),
+}
+
+#[derive(Default)]
+pub(crate) struct Cluster {
+    now: Duration,
+    agents: Vec<AgentState>,
+    agent_names: BTreeMap<Name, AgentIndex>,
+    tasks: Vec<TaskRecord>,
+    /// Each name's latest launch.
+    task_names: BTreeMap<Name, TaskIndex>,
+    frameworks: framework::Frameworks,
+    offers: offers::Offers,
+    timeouts: timeouts::Timeouts,
+    /// Tasks whose agents may have something to report.
+    restless: VecDeque<TaskIndex>,
+    lifetimes: Vec<(Pattern, Duration)>,
+    finishing: BTreeSet<(Duration, TaskIndex)>,
+    /// Agents on which a reservation may have been left behind by a relaunch.
+    leak_suspects: BTreeSet<AgentIndex>,
+    /// For each task name, the agents on whose dynamic reservations it has run.
+    reserved_hosts: HashMap<Name, Vec<AgentIndex>>,
+    updates_made: u64,
+    events_sent: u64,
+    events: VecDeque<(u64, Event)>,
+    changes: Vec<Change>,
+    last_change: Duration,
+    violations: Vec<Violation>,
+}
+
+impl Cluster {
+    pub(crate) fn now(&self) -> Duration {
+        self.now
+    }
+
+    /// Moves the clock. The caller fires the timeouts that it passes.
+    pub(crate) fn set_time(&mut self, time: Duration) {
+        self.now = self.now.max(time);
+    }
+
+    /// When a task or a reservation last changed.
+    pub(crate) fn last_change(&self) -> Duration {
+        self.last_change
+    }
+
+    /// The next event for the scheduler, with its number.
+    pub(crate) fn take_event(&mut self) -> Option<(u64, Event)> {
+        self.events.pop_front()
+    }
+
+    pub(crate) fn events_sent(&self) -> u64 {
+        self.events_sent
+    }
+
+    pub(crate) fn has_events(&self) -> bool {
+        !self.events.is_empty()
+    }
+
+    /// Loses the events that are on their way, as the end of a connection does.
+    pub(crate) fn lose_events(&mut self) {
+        self.events.clear();
+    }
+
+    pub(crate) fn take_changes(&mut self) -> std::vec::Drain<'_, Change> {
+        self.changes.drain(..)
+    }
+
+    pub(crate) fn take_violations(&mut self) -> std::vec::Drain<'_, Violation> {
+        self.violations.drain(..)
+    }
+
+    /// Applies a call, and says whether it arrived: one made on a connection that has ended does not.
+    pub(crate) fn receive(&mut self, call: &Call, heard: Heard) -> bool {
+        if !matches!(call, Call::Subscribe(_)) && !self.frameworks.is_current(heard) {
+            self.lose(call);
+            return false;
+        }
+        let earlier = self.violations.len();
+        match call {
+            Call::Accept { offers, operations, refuse } => self.accept(offers, operations, *refuse, heard),
+            Call::Decline { offers, refuse } => self.decline(offers, *refuse),
+            Call::Launch(task) => self.launch_directly(task, heard),
+            Call::Kill(target) => self.kill(target),
+            Call::Acknowledge { task, update } => self.acknowledge(task, *update),
+            Call::Reconcile(tasks) => self.reconcile(tasks),
+            Call::Suppress(roles) => self.suppress(roles),
+            Call::Revive(roles) => self.revive(roles),
+            Call::Shutdown { agent, executor } => self.shut_down_executor(agent, executor),
+            Call::Subscribe(subscription) => self.subscribe(subscription),
+            Call::UpdateFramework(profile) => self.update_framework(profile),
+            Call::Teardown => self.teardown(),
+        }
+        for violation in &mut self.violations[earlier..] {
+            violation.call = Some(call.to_string());
+        }
+        true
+    }
+
+    /// Notes a call that was lost on the way, so that what follows from the loss is not held against the scheduler.
+    pub(crate) fn lose(&mut self, call: &Call) {
+        call.offers().iter().for_each(|offer| self.time_out_offer(*offer));
+        if let Call::Acknowledge { task, .. } = call
+            && let Some(task) = self.task_with_id(task)
+        {
+            self.tasks[task].acknowledgement_in_doubt = true;
+        }
+    }
+
+    /// Sends an event if the scheduler is connected (M49).
+    fn emit(&mut self, event: Event) {
+        if self.is_connected() {
+            self.emit_regardless(event);
+        }
+    }
+
+    fn emit_regardless(&mut self, event: Event) {
+        self.events_sent += 1;
+        self.events.push_back((self.events_sent, event));
+    }
+
+    fn changed(&mut self, change: Change) {
+        self.last_change = self.now;
+        self.changes.push(change);
+    }
+
+    fn violate(&mut self, fault: Violation) {
+        self.violations.push(fault);
+    }
+
+    /// Reports the outcome of an operation that has an id (M27).
+    fn report_operation(&mut self, operation: &Operation, agent: Option<AgentIndex>, error: Option<String>) {
+        if let Operation::Tracked { id, operation } = operation
+            && operation.tasks().is_empty()
+        {
+            let agent = agent.map(|agent| self.agents[agent].info.name.clone());
+            self.emit(Event::OperationStatus { id: id.clone(), agent, error });
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! One launch of a task, and how it moves from state to state (M34 to M36).
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::timeouts::TimeoutKey;
+use super::{AgentIndex, Change, Cluster, Presence, TaskIndex};
+use crate::model::{Event, Executor, Labels, Lot, Name, Pool, Task, TaskState, UpdateId};
+
+/// What an agent says of a task.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Report {
+    pub state: TaskState,
+    pub reason: Option<Name>,
+    pub ready: Option<bool>,
+    pub healthy: Option<bool>,
+}
+
+impl From<TaskState> for Report {
+    fn from(state: TaskState) -> Self {
+        Self { state, reason: None, ready: None, healthy: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Kill {
+    #[default]
+    None,
+    /// The master holds it for an agent that is not connected (M41).
+    Waiting,
+    Delivered,
+}
+
+#[derive(Debug)]
+pub(crate) struct TaskRecord {
+    pub name: Name,
+    pub id: Name,
+    pub agent: AgentIndex,
+    pub resources: Pool,
+    pub executor: Option<Arc<Executor>>,
+    pub env: Labels,
+    pub queue: Option<Name>,
+    pub admitted_earlier: bool,
+    pub ready: Option<bool>,
+    pub healthy: Option<bool>,
+    /// Whether the cluster took the launch. One that it refused never used anything.
+    pub started: bool,
+    /// The state on its agent, whatever the master can see of that.
+    pub(super) state: TaskState,
+    pub(super) readiness_check: bool,
+    pub(super) framework: usize,
+    /// The first task of its group.
+    pub(super) group: Option<TaskIndex>,
+    pub(super) kill: Kill,
+    pub(super) running_since: Option<Duration>,
+    /// Whether the master still has a record of it (M30, M39).
+    pub(super) held: bool,
+    /// The last update that was passed on to the scheduler.
+    pub(super) forwarded: Option<(Report, UpdateId)>,
+    /// While that update is unacknowledged: when it is sent again, and the gap before that.
+    pub(super) resend: Option<(TimeoutKey, Duration)>,
+    /// Updates that wait on the agent behind it (M38).
+    pub(super) waiting: Vec<Report>,
+    pub(super) acknowledgement_in_doubt: bool,
+}
+
+impl TaskRecord {
+    pub(super) fn new(task: &Task, agent: AgentIndex, framework: usize) -> Self {
+        Self {
+            name: task.name.clone(),
+            id: task.id.clone(),
+            agent,
+            resources: task.resources.clone(),
+            executor: task.executor.clone(),
+            env: task.env.clone(),
+            queue: task.queue.clone(),
+            admitted_earlier: task.admitted_earlier,
+            ready: None,
+            healthy: None,
+            started: true,
+            state: TaskState::Staging,
+            readiness_check: task.readiness_check,
+            framework,
+            group: None,
+            kill: Kill::None,
+            running_since: None,
+            held: true,
+            forwarded: None,
+            resend: None,
+            waiting: Vec::new(),
+            acknowledgement_in_doubt: false,
+        }
+    }
+
+    /// Whether it holds resources on its agent, reachable or not.
+    pub(crate) fn is_active(&self) -> bool {
+        self.state.is_active()
+    }
+
+    /// Whether its agent has been told to kill it.
+    pub(crate) fn is_being_killed(&self) -> bool {
+        self.kill == Kill::Delivered
+    }
+
+    /// Its own resources and its executor's.
+    pub(crate) fn footprint(&self) -> impl Iterator<Item = &Lot> {
+        self.resources.lots().iter().chain(self.executor.iter().flat_map(|executor| executor.resources.lots()))
+    }
+
+    /// The last state that the scheduler was sent by the task's agent.
+    pub(super) fn forwarded_report(&self) -> Report {
+        self.forwarded.as_ref().map_or(TaskState::Staging.into(), |(report, _)| report.clone())
+    }
+}
+
+impl Cluster {
+    pub(crate) fn tasks(&self) -> &[TaskRecord] {
+        &self.tasks
+    }
+
+    /// Each name's latest launch.
+    pub(crate) fn task_names(&self) -> &BTreeMap<Name, TaskIndex> {
+        &self.task_names
+    }
+
+    /// The framework's latest launch with this id.
+    pub(crate) fn task_with_id(&self, id: &str) -> Option<TaskIndex> {
+        self.frameworks.current().and_then(|framework| framework.task_ids.get(id)).copied()
+    }
+
+    /// The task's state as the master has it.
+    pub(crate) fn state_of(&self, task: TaskIndex) -> TaskState {
+        let task = &self.tasks[task];
+        match self.agents[task.agent].presence {
+            Presence::Unreachable if task.is_active() => TaskState::Unreachable,
+            _ => task.state,
+        }
+    }
+
+    /// Why no agent could report this state now, if none could.
+    pub(crate) fn check_report(&self, task: TaskIndex, next: TaskState) -> Result<(), String> {
+        use TaskState::*;
+        let TaskRecord { name, state, agent, .. } = &self.tasks[task];
+        let agent = &self.agents[*agent];
+        let cause = match next {
+            _ if !state.is_active() => format!("it has ended as {state}"),
+            _ if agent.presence != Presence::Up => {
+                format!("its agent {} is {}", agent.info.name, agent.presence.describe())
+            }
+            Staging => "no update is sent for staging".into(),
+            Unreachable | Unknown | GoneByOperator => "only the master says that, of an agent that it lost".into(),
+            Killing if !self.profile().killing_state => "the scheduler's profile lacks `killing_state`".into(),
+            Error | Dropped if *state != Staging => format!("it is already {state}"),
+            Starting if *state != Staging => format!("it is already {state}"),
+            Running if *state == Killing => "it is being killed".into(),
+            _ => return Ok(()),
+        };
+        Err(format!("{name} cannot become {next}: {cause}"))
+    }
+
+    /// Applies what an agent reports, which [`Self::check_report`] has passed, and sends the update.
+    pub(crate) fn report(&mut self, task: TaskIndex, mut report: Report) {
+        let record = &mut self.tasks[task];
+        if report.state == TaskState::Running {
+            // Until its check has a result, a task says that it is not ready.
+            report.ready = report.ready.or(record.ready).or(record.readiness_check.then_some(false));
+            report.healthy = report.healthy.or(record.healthy);
+        }
+        (record.ready, record.healthy) = (report.ready, report.healthy);
+        let state = report.state;
+        self.queue_update(task, report);
+        self.set_state(task, state);
+    }
+
+    /// Changes a task's state with no word to the scheduler, and frees what an ended one held.
+    pub(super) fn set_state(&mut self, task: TaskIndex, state: TaskState) {
+        let record = &mut self.tasks[task];
+        let ended = record.is_active() && !state.is_active();
+        record.state = state;
+        if state == TaskState::Running && record.running_since.is_none() {
+            record.running_since = Some(self.now);
+            self.plan_finish(task);
+        }
+        self.changed(Change::Task(task));
+        self.stir(task);
+        if ended {
+            let TaskRecord { agent, resources, executor, framework, .. } = &self.tasks[task];
+            let (agent, executor, framework) = (*agent, executor.clone(), *framework);
+            self.release(agent, resources.clone());
+            if let Some(executor) = executor {
+                self.leave_executor(agent, framework, &executor.id);
+            }
+        }
+    }
+
+    /// Drops the master's record of a task that has ended.
+    pub(super) fn forget(&mut self, task: TaskIndex) {
+        let record = &mut self.tasks[task];
+        record.held = false;
+        record.waiting = Vec::new();
+        if let Some((key, _)) = record.resend.take() {
+            self.timeouts.cancel(key);
+        }
+        self.agents[record.agent].tasks.remove(&task);
+    }
+
+    /// Ends a task on the master's own word, which needs no acknowledgement.
+    pub(super) fn end_at_master(&mut self, task: TaskIndex, state: TaskState, reason: Option<&'static str>) {
+        if let Some(reason) = reason
+            && self.tasks[task].forwarded_report().state.is_active()
+        {
+            self.tell_of(task, state.into(), reason);
+        }
+        if self.tasks[task].is_active() {
+            self.set_state(task, state);
+        }
+        self.forget(task);
+    }
+
+    pub(super) fn executor_at(&self, agent: AgentIndex, framework: usize, id: &str) -> Option<usize> {
+        self.agents[agent].executors.iter().position(|each| each.framework == framework && each.info.id == id)
+    }
+
+    fn leave_executor(&mut self, agent: AgentIndex, framework: usize, id: &str) {
+        let Some(at) = self.executor_at(agent, framework, id) else { return };
+        let executor = &mut self.agents[agent].executors[at];
+        executor.active_tasks -= 1;
+        if executor.active_tasks == 0 && executor.info.command.is_none() {
+            self.remove_executor(agent, at);
+        }
+    }
+
+    pub(super) fn remove_executor(&mut self, agent: AgentIndex, at: usize) {
+        let executor = self.agents[agent].executors.remove(at);
+        self.release(agent, executor.info.resources.clone());
+        if self.agents[agent].presence == Presence::Up && self.frameworks.is(executor.framework) {
+            let agent = self.agents[agent].info.name.clone();
+            self.emit(Event::ExecutorExited { agent, executor: executor.info.id.clone() });
+        }
+    }
+
+    /// Ends the executor that a task was launched under. Its unfinished tasks end in `state` (M48).
+    pub(crate) fn end_executor_of(&mut self, task: TaskIndex, state: TaskState) -> Result<(), String> {
+        let TaskRecord { name, agent, executor, framework, .. } = &self.tasks[task];
+        let (agent, framework) = (*agent, *framework);
+        let id = executor.as_ref().map(|executor| executor.id.clone());
+        let Some(id) = id.filter(|id| self.executor_at(agent, framework, id).is_some()) else {
+            return Err(format!("{name} has no executor that is running"));
+        };
+        if self.agents[agent].presence != Presence::Up {
+            return Err(format!("the agent of {name} is {}", self.agents[agent].presence.describe()));
+        }
+        self.end_executor(agent, framework, &id, state);
+        Ok(())
+    }
+
+    pub(super) fn end_executor(&mut self, agent: AgentIndex, framework: usize, id: &str, state: TaskState) {
+        for task in self.agents[agent].tasks.clone() {
+            let record = &self.tasks[task];
+            let under_it = record.executor.as_ref().is_some_and(|executor| executor.id == id);
+            if under_it && record.framework == framework && record.is_active() {
+                self.report(task, Report { reason: Some("executor_terminated".into()), ..state.into() });
+            }
+        }
+        if let Some(at) = self.executor_at(agent, framework, id) {
+            self.remove_executor(agent, at);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Fragments and configuration files, each read and parsed once.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use foldhash::HashMap;
+
+use super::{Diagnostic, Node, Source, parse};
+
+/// A file that a spec names.
+pub(crate) struct Fragment {
+    /// Its one document.
+    pub root: Node,
+    /// Its canonical path.
+    pub identity: PathBuf,
+}
+
+type Slot = Arc<OnceLock<Result<Arc<Fragment>, Diagnostic>>>;
+
+/// The files that have been read in one run.
+#[derive(Default)]
+pub(crate) struct Files(Mutex<HashMap<PathBuf, Slot>>);
+
+/// The path that a node names, relative to the file that it is in.
+pub(crate) fn path_named_by(node: &Node) -> Result<PathBuf, Diagnostic> {
+    let mut path = node.span.source.folder().to_owned();
+    for part in Path::new(node.expect_scalar("a file's path")?.as_str()).components() {
+        // `a/b/../c` is shown and cached as `a/c`, unless `b` is a link and that would be another file.
+        let steps_back = part == std::path::Component::ParentDir && path.file_name().is_some() && !path.is_symlink();
+        if steps_back {
+            path.pop();
+        } else {
+            path.push(part);
+        }
+    }
+    Ok(path)
+}
+
+impl Files {
+    /// The file that a node names.
+    pub(crate) fn open(&self, named_by: &Node) -> Result<Arc<Fragment>, Diagnostic> {
+        let as_written = named_by.span.source.folder().join(named_by.expect_scalar("a file's path")?.as_str());
+        let slot = Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(as_written).or_default());
+        slot.get_or_init(|| read(&path_named_by(named_by)?)).clone().map_err(|error| match error.span {
+            Some(_) => error.with_related(&named_by.span, "named here"),
+            None => error.at(&named_by.span),
+        })
+    }
+}
+
+fn read(path: &Path) -> Result<Arc<Fragment>, Diagnostic> {
+    let unreadable = |cause: String| Diagnostic::new(format!("cannot read {}: {cause}", path.display()));
+    let source = Source::read(path).map_err(unreadable)?;
+    let identity = path.canonicalize().map_err(|error| unreadable(error.to_string()))?;
+    match parse(&source)?.as_slice() {
+        [root] => Ok(Arc::new(Fragment { root: root.clone(), identity })),
+        [] => Err(Diagnostic::new(format!("{} is empty", path.display()))),
+        [_, second, ..] => Err(second.error("a file that a spec names must hold one document, and this is a second")),
+    }
+}
+
+/// Refuses a fragment that is already among those that led to it, or one too many.
+pub(super) fn check_chain<'a>(
+    chain: impl Iterator<Item = &'a Fragment> + Clone,
+    next: &Fragment,
+    named_by: &Node,
+) -> Result<(), Diagnostic> {
+    if chain.clone().any(|earlier| earlier.identity == next.identity) {
+        let cycle = chain.skip_while(|earlier| earlier.identity != next.identity);
+        let mut names: Vec<_> = cycle.map(|earlier| earlier.root.span.path().display().to_string()).collect();
+        names.push(next.root.span.path().display().to_string());
+        return Err(named_by.error(format!("these files form a cycle: {}", names.join(" -> "))));
+    } else if chain.count() >= 32 {
+        return Err(named_by.error("fragments are nested past the limit of 32 deep"));
+    }
+    Ok(())
+}

@@ -1,0 +1,149 @@
+//! A list of steps with its includes put in place.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::files::{Fragment, check_chain};
+use super::{Diagnostic, Files, Node, Scope, Span};
+
+const MOST_STEPS: usize = 1_000_000;
+const NOT_INCLUDED: [&str; 6] = ["matrix", "cases", "strict", "allow", "skip", "explore"];
+
+/// The includes through which a step came, innermost first.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Chain(Option<Arc<(Span, Chain)>>);
+
+impl Chain {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Span> {
+        std::iter::successors(self.0.as_deref(), |(_, outer)| outer.0.as_deref()).map(|(span, _)| span)
+    }
+
+    pub(crate) fn explain(&self, error: Diagnostic) -> Diagnostic {
+        self.iter().fold(error, |error, span| error.with_related(span, "included here"))
+    }
+}
+
+/// Walks steps, with their parameters replaced, through includes at any depth.
+pub(crate) struct Expansion<'a> {
+    files: &'a Files,
+    open: Vec<Arc<Fragment>>,
+    steps: usize,
+}
+
+fn include_argument(step: &Node) -> Option<&Node> {
+    match step.entries()? {
+        [(key, argument)] if key.text() == "include" => Some(argument),
+        _ => None,
+    }
+}
+
+fn steps_of(spec: &Node) -> Result<&[Node], Diagnostic> {
+    let steps = spec.get("steps").ok_or_else(|| spec.error("the key `steps` is missing"))?;
+    match steps.expect_items("a list of steps")? {
+        [] => Err(steps.error("there are no steps")),
+        steps => Ok(steps),
+    }
+}
+
+fn too_many(at: &Node) -> Diagnostic {
+    at.error("the spec expands past the limit of 1,000,000 steps")
+}
+
+impl<'a> Expansion<'a> {
+    pub(crate) fn new(files: &'a Files) -> Self {
+        Self { files, open: Vec::new(), steps: 0 }
+    }
+
+    /// Visits each of a spec's steps.
+    pub(crate) fn of_spec(
+        &mut self,
+        spec: &Node,
+        scope: &Rc<Scope>,
+        visit: &mut dyn FnMut(Node, &Chain),
+    ) -> Result<(), Diagnostic> {
+        let steps = steps_of(spec)?;
+        if self.count(steps, &mut HashMap::default(), 0) > MOST_STEPS {
+            return Err(too_many(spec.entry("steps").map_or(spec, |(key, _)| key)));
+        }
+        self.walk(steps, scope, &Chain::default(), visit)
+    }
+
+    /// Counts steps without expanding them, so that includes that multiply are refused at once. What cannot be
+    /// followed here counts as one step, and [`Self::walk`] deals with it.
+    fn count(&self, steps: &[Node], known: &mut HashMap<std::path::PathBuf, usize>, depth: usize) -> usize {
+        let mut one = |step: &Node| {
+            let file = include_argument(step)?.nearest("file");
+            let fragment = self.files.open(Some(file).filter(|file| !file.templated && depth < 32)?).ok()?;
+            if !known.contains_key(&fragment.identity) {
+                known.insert(fragment.identity.clone(), 1);
+                let count = self.count(steps_of(&fragment.root).ok()?, known, depth + 1);
+                known.insert(fragment.identity.clone(), count);
+            }
+            Some(known[&fragment.identity])
+        };
+        steps.iter().fold(0, |sum: usize, step| sum.saturating_add(one(step).unwrap_or(1)))
+    }
+
+    /// Visits each of a list of steps.
+    pub(crate) fn walk(
+        &mut self,
+        steps: &[Node],
+        scope: &Rc<Scope>,
+        chain: &Chain,
+        visit: &mut dyn FnMut(Node, &Chain),
+    ) -> Result<(), Diagnostic> {
+        for step in steps {
+            if let Some(argument) = include_argument(step) {
+                self.include(step, argument, scope, chain, visit)?;
+                continue;
+            }
+            self.steps += 1;
+            if self.steps > MOST_STEPS {
+                return Err(chain.explain(too_many(step)));
+            }
+            let applied = scope.apply(step).map_err(|error| chain.explain(error))?;
+            match (step.entries(), applied.entries()) {
+                // A null parameter took away the argument, which is as optional as any key.
+                (Some([(name, _)]), Some([])) => visit(scope.apply(name)?, chain),
+                _ if step.templated && applied.is_null() => {}
+                _ if include_argument(&applied).is_some() => self.walk(&[applied], scope, chain, visit)?,
+                _ => visit(applied, chain),
+            }
+        }
+        Ok(())
+    }
+
+    fn include(
+        &mut self,
+        step: &Node,
+        argument: &Node,
+        scope: &Rc<Scope>,
+        chain: &Chain,
+        visit: &mut dyn FnMut(Node, &Chain),
+    ) -> Result<(), Diagnostic> {
+        let (fragment, inner) = self.resolve(argument, scope).map_err(|error| chain.explain(error))?;
+        let deeper = Chain(Some(Arc::new((step.span.clone(), chain.clone()))));
+        fragment.root.check_keys(super::KEYS).map_err(|error| deeper.explain(error))?;
+        if let Some((key, _)) = NOT_INCLUDED.iter().find_map(|key| fragment.root.entry(key)) {
+            let cause = format!("`include` takes only a fragment's steps, so `{}` would have no effect", key.text());
+            return Err(deeper.explain(key.error(cause)));
+        }
+        let steps = steps_of(&fragment.root).map_err(|error| deeper.explain(error))?;
+        self.open.push(Arc::clone(&fragment));
+        self.walk(steps, &inner, &deeper, visit)?;
+        self.open.pop();
+        let unused = inner.unused().next();
+        unused.map_or(Ok(()), |key| Err(chain.explain(key.error(format!("the fragment does not use `<{}>`", key.text())))))
+    }
+
+    fn resolve<'s>(&self, argument: &Node, scope: &Rc<Scope<'s>>) -> Result<(Arc<Fragment>, Rc<Scope<'s>>), Diagnostic> {
+        argument.check_keys(["file", "with"])?;
+        let file = scope.apply(argument.nearest("file"))?;
+        let fragment = self.files.open(&file)?;
+        check_chain(self.open.iter().map(Arc::as_ref), &fragment, &file)?;
+        let with = argument.get("with").map(|with| with.expect_entries("a map of parameters")).transpose()?;
+        Ok((fragment, scope.with(with.unwrap_or_default().iter().map(|(key, value)| (key, value)))?))
+    }
+}

@@ -1,0 +1,23 @@
+//! Text to tree, fragments, includes, parameters and positions: the only place that knows the YAML libraries.
+
+mod de;
+mod diagnostic;
+mod document;
+mod files;
+mod include;
+mod node;
+mod parameters;
+mod parse;
+mod source;
+pub(crate) mod yaml;
+
+pub(crate) use de::IN_PLACE;
+pub use diagnostic::{Details, Diagnostic};
+pub(crate) use document::{Document, KEYS, merged};
+pub(crate) use files::{Files, path_named_by};
+pub(crate) use include::{Chain, Expansion};
+pub(crate) use node::{Kind, Node};
+pub(crate) use parameters::{BuiltIn, Scope};
+pub(crate) use parse::parse;
+pub(crate) use source::Source;
+pub use source::Span;

@@ -1,0 +1,117 @@
+//! A file's text, and places in it.
+
+use std::fmt;
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+const LARGEST_FILE: u64 = 32 << 20;
+
+/// A file as it was read.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub path: PathBuf,
+    pub text: String,
+    /// How the text was stored, and whether after a byte-order mark.
+    pub encoding: (&'static encoding_rs::Encoding, bool),
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl Source {
+    pub(crate) fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
+        let encoding = (encoding_rs::UTF_8, false);
+        Arc::new(Self { path: path.into(), text: text.into(), encoding, line_starts: OnceLock::new() })
+    }
+
+    /// Reads UTF-8, or UTF-16 that has a byte-order mark. The error is a cause that does not name the file.
+    pub(crate) fn read(path: &Path) -> Result<Arc<Self>, String> {
+        let file = std::fs::File::open(path).map_err(|error| error.to_string())?;
+        let size = file.metadata().map_or(0, |metadata| metadata.len());
+        let mut bytes = Vec::with_capacity(size.min(LARGEST_FILE) as usize + 1);
+        file.take(LARGEST_FILE + 1).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+        if bytes.len() as u64 > LARGEST_FILE {
+            return Err("it is larger than the limit of 32 MiB a file".into());
+        }
+        let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if let Some(at) = text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
+            let line = text[..at].matches('\n').count() + 1;
+            return Err(format!("line {line} is not valid {}: save the file as UTF-8", encoding.name()));
+        }
+        let encoding = (encoding, encoding_rs::Encoding::for_bom(&bytes).is_some());
+        Ok(Arc::new(Self { path: path.into(), text: text.into_owned(), encoding, line_starts: OnceLock::new() }))
+    }
+
+    /// The folder that paths in this file are relative to.
+    pub(crate) fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// The line that holds a byte, counted from 1, and the byte at which that line starts.
+    pub(crate) fn line_of(&self, byte: usize) -> (usize, usize) {
+        let starts = self.line_starts.get_or_init(|| {
+            let bytes = self.text.as_bytes();
+            let ends_line = |at: &usize| bytes[*at] == b'\n' || (bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
+            std::iter::once(0).chain((0..bytes.len()).filter(ends_line).map(|at| at as u32 + 1)).collect()
+        });
+        let line = starts.partition_point(|start| *start as usize <= byte);
+        (line, starts[line - 1] as usize)
+    }
+}
+
+/// A place in a spec file.
+#[derive(Clone)]
+pub struct Span {
+    pub(crate) source: Arc<Source>,
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    pub(crate) fn new(source: &Arc<Source>, bytes: Range<usize>) -> Self {
+        Self { source: Arc::clone(source), start: bytes.start as u32, end: bytes.end.max(bytes.start) as u32 }
+    }
+
+    pub(crate) fn bytes(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    /// The file, as it was named.
+    pub fn path(&self) -> &Path {
+        &self.source.path
+    }
+
+    /// The line on which it starts, counted from 1.
+    pub fn line(&self) -> usize {
+        self.source.line_of(self.start as usize).0
+    }
+
+    /// The column at which it starts, in characters, counted from 1.
+    pub fn column(&self) -> usize {
+        let (_, line_start) = self.source.line_of(self.start as usize);
+        self.source.text[line_start..self.start as usize].chars().count() + 1
+    }
+
+    /// The text there.
+    pub fn text(&self) -> &str {
+        &self.source.text[self.bytes()]
+    }
+}
+
+impl PartialEq for Span {
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes() == other.bytes() && self.path() == other.path()
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.path().display(), self.line(), self.column())
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

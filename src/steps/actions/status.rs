@@ -1,0 +1,197 @@
+//! What agents report of tasks: `send_status`, `repeat_status` and `end_executor`.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::targets::{Agents, NameList, selectors};
+use crate::cluster::{Cluster, Presence, Report, TaskIndex};
+use crate::model::{Name, TaskState};
+use crate::spec::{Diagnostic, Node};
+use crate::steps::matcher::schema_of;
+use crate::steps::{Action, Body, Context, Failure, Names, Outcome, Selector, Stage, StepKind};
+
+pub(crate) const SEND_STATUS: StepKind = StepKind {
+    name: "send_status",
+    short: None,
+    example: "
+- launch_task: {name: w, count: 2, queue: a, cpus: 1, mem: 1GiB}
+- send_offer: a1
+- send_status: {task: w-*, state: running}
+- send_status: {task: w-1, state: failed, reason: container_limitation_memory}
+- expect_tasks: {w-0: running, w-1: failed}",
+    schema: schema_of::<SendStatusArguments>,
+    compile: SendStatus::compile,
+};
+
+/// Has a task's agent report a state. Fails for an unknown task or a change that no agent could report.
+/// A pattern means the matching tasks that are still active.
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "the names are read from the node")]
+struct SendStatusArguments {
+    /// A task, a pattern or a list.
+    task: Option<NameList>,
+    /// One launch by its id, in place of `task`.
+    id: Option<Name>,
+    /// The new state.
+    state: TaskState,
+    /// Why, as Mesos names it.
+    reason: Option<Name>,
+    /// The result of its readiness check. A task that has one is not ready until this says so.
+    ready: Option<bool>,
+    /// The result of its health check.
+    healthy: Option<bool>,
+    /// Sends the update even if it is impossible, and then changes nothing on the cluster. An unknown task that
+    /// is said to be active comes to exist, with no resources, so that it can be killed.
+    #[serde(default)]
+    force: bool,
+    /// With `force`, the agent of an unknown task. Default: the first that is up.
+    agent: Option<Name>,
+}
+
+struct SendStatus {
+    tasks: Vec<Selector>,
+    by_id: bool,
+    report: Report,
+    force: bool,
+    agent: Option<Agents>,
+}
+
+impl SendStatus {
+    fn compile(node: &Node, context: &mut Context) -> Result<Body, Diagnostic> {
+        let SendStatusArguments { task, id, state, reason, ready, healthy, force, agent } = node.parse()?;
+        let (by_id, names) = (id.is_some(), &mut context.names);
+        if task.is_none() && !by_id {
+            return Err(node.error("the step names no task").with_help("give `task` or `id`"));
+        } else if agent.is_some() && !force {
+            return Err(node.nearest("agent").error("`agent` is only for an unknown task, with `force: true`"));
+        }
+        let named = node.nearest(if by_id { "id" } else { "task" });
+        if force {
+            names.define_tasks(named.one_or_many().iter().filter_map(Node::scalar).filter(|it| !it.contains('*')).cloned().collect(), named)?;
+        }
+        let tasks = if by_id { vec![Selector::new(named)?] } else { selectors(named, names, Names::task)? };
+        let reason = reason.map(|reason| reason.to_ascii_lowercase().trim_start_matches("reason_").into());
+        let report = Report { state, reason, ready, healthy };
+        Body::action(Self { tasks, by_id, report, force, agent: Agents::optional(node, names)? })
+    }
+
+    fn send(&self, task: TaskIndex, stage: &mut Stage) -> Outcome {
+        let cluster = stage.cluster_mut();
+        match cluster.check_report(task, self.report.state) {
+            Ok(()) => cluster.report(task, self.report.clone()),
+            Err(_) if self.force => cluster.force_update(cluster.tasks()[task].id.clone(), None, self.report.clone()),
+            Err(cause) => return Err(Failure::impossible(cause).with_help("no real cluster does this; `force: true` sends it anyway")),
+        }
+        stage.settle(|world| format!("{} became {}", world.cluster.tasks()[task].name, self.report.state))
+    }
+
+    fn send_for_unknown(&self, id: &Name, stage: &mut Stage) -> Outcome {
+        let cluster = stage.cluster_mut();
+        let agent = match &self.agent {
+            Some(named) => named.resolve(cluster)?.first().copied(),
+            None => cluster.agents().iter().position(|agent| agent.presence == Presence::Up),
+        };
+        cluster.force_update(id.clone(), agent, self.report.clone());
+        Ok(())
+    }
+}
+
+impl Action for SendStatus {
+    fn play(&self, stage: &mut Stage) -> Outcome {
+        for selector in &self.tasks {
+            let (cluster, text) = (stage.cluster(), selector.pattern.text());
+            let tasks = match self.by_id {
+                true => cluster.task_with_id(text).map(|task| vec![task]).ok_or_else(|| selector.nothing("no task's id", [])),
+                false => active_tasks(selector, cluster),
+            };
+            match tasks {
+                Err(_) if self.force && !selector.is_wild() => self.send_for_unknown(text, stage)?,
+                tasks => tasks?.into_iter().try_for_each(|task| self.send(task, stage))?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The task of a name, or the active tasks that match a pattern.
+fn active_tasks(selector: &Selector, cluster: &Cluster) -> Result<Vec<TaskIndex>, Failure> {
+    let mut tasks = selector.some_tasks(cluster)?;
+    tasks.retain(|task| !selector.is_wild() || cluster.tasks()[*task].is_active());
+    if tasks.is_empty() { Err(selector.nothing("no task that is still active", [])) } else { Ok(tasks) }
+}
+
+pub(crate) const REPEAT_STATUS: StepKind = StepKind {
+    name: "repeat_status",
+    short: Some("task"),
+    example: "
+- launch_task: {name: db, queue: a, cpus: 1, mem: 1GiB}
+- send_offer: a1
+- send_status: {task: db, state: finished}
+- repeat_status: db
+- expect_usage: {queue: a, used: {}}",
+    schema: schema_of::<RepeatStatusArguments>,
+    compile: |node, context| {
+        node.parse::<RepeatStatusArguments>()?;
+        Body::action(RepeatStatus(selectors(node.nearest("task"), &mut context.names, Names::task)?))
+    },
+};
+
+/// Delivers a task's last update again, as when a repeat crosses the acknowledgement.
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "the names are read from the node")]
+struct RepeatStatusArguments {
+    /// A task, a pattern or a list.
+    task: NameList,
+}
+
+struct RepeatStatus(Vec<Selector>);
+
+impl Action for RepeatStatus {
+    fn play(&self, stage: &mut Stage) -> Outcome {
+        for selector in &self.0 {
+            for task in selector.some_tasks(stage.cluster())? {
+                stage.cluster_mut().repeat_update(task).map_err(Failure::impossible)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) const END_EXECUTOR: StepKind = StepKind {
+    name: "end_executor",
+    short: Some("task"),
+    example: "
+scheduler:
+  service: {pods: {hello: {count: 1, tasks: {server: {cpus: 1, mem: 256}}}}}
+cluster:
+  agents: {a1: {cpus: 4, mem: 8GiB, disk: 10GiB}}
+steps:
+  - stabilize
+  - end_executor: hello-0-server
+  - expect_tasks: {hello-0-server: failed}",
+    schema: schema_of::<EndExecutorArguments>,
+    compile: |node, context| {
+        node.parse::<EndExecutorArguments>()?;
+        Body::action(EndExecutor(context.names.task(node.nearest("task"))?))
+    },
+};
+
+/// Makes the executor that a task was launched under exit. Its unfinished tasks fail, and its resources are freed.
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "the name is read from the node")]
+struct EndExecutorArguments {
+    /// A task or a pattern.
+    task: Name,
+}
+
+struct EndExecutor(Selector);
+
+impl Action for EndExecutor {
+    fn play(&self, stage: &mut Stage) -> Outcome {
+        let cluster = stage.cluster_mut();
+        let tasks = self.0.some_tasks(cluster)?;
+        // Tasks may share an executor, which then ends with the first of them.
+        let outcomes: Vec<_> = tasks.into_iter().map(|task| cluster.end_executor_of(task, TaskState::Failed)).collect();
+        outcomes.into_iter().reduce(Result::or).unwrap_or(Ok(())).map_err(Failure::impossible)
+    }
+}

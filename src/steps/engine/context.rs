@@ -1,0 +1,135 @@
+//! Compiling steps, with what the spec has said so far.
+
+use std::sync::Arc;
+
+use super::{Body, Names, Step};
+use crate::spec::{Chain, Diagnostic, Files, Kind, Node, merged};
+use crate::steps::{Configured, SchedulerKind, Schedulers, catalog};
+use crate::world::Habitat;
+
+pub(crate) struct Context<'a> {
+    pub names: Names,
+    /// The scheduler under its latest configuration.
+    pub scheduler: Arc<dyn Configured>,
+    /// Whether the steps are the rules of an `always`, which are checked after every move.
+    pub in_rule: bool,
+    /// Whether the spec accepts that only the master's clock is virtual.
+    pub master_only: bool,
+    configuration: Node,
+    kind: &'a dyn SchedulerKind,
+    schedulers: &'a Schedulers,
+    files: &'a Files,
+}
+
+/// A configuration with the file that it names under `from` read in. Other keys go over the file's.
+fn resolved(configuration: &Node, files: &Files) -> Result<Node, Diagnostic> {
+    let Some(file) = configuration.get("from") else { return Ok(configuration.clone()) };
+    let (deployed, overrides) = (&files.open(file)?.root, configuration.keeping(|key| key != "from"));
+    Ok(if overrides.entries().is_some_and(<[_]>::is_empty) { deployed.clone() } else { merged(deployed, &overrides) })
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(
+        kind: &'a dyn SchedulerKind,
+        configuration: &Node,
+        schedulers: &'a Schedulers,
+        files: &'a Files,
+    ) -> Result<Self, Diagnostic> {
+        let configuration = resolved(configuration, files)?;
+        let scheduler = kind.configure(&configuration)?;
+        let (names, in_rule, master_only) = (Names::default(), false, false);
+        let mut context = Self { names, scheduler, in_rule, master_only, configuration, kind, schedulers, files };
+        context.define_names()?;
+        Ok(context)
+    }
+
+    /// Takes a new configuration, or with `merge`, changes to the present one.
+    pub(crate) fn reconfigure(&mut self, configuration: &Node, merge: bool) -> Result<Arc<dyn Configured>, Diagnostic> {
+        let given = resolved(configuration, self.files)?;
+        self.configuration = if merge { merged(&self.configuration, &given) } else { given };
+        self.scheduler = self.kind.configure(&self.configuration)?;
+        self.define_names()?;
+        Ok(Arc::clone(&self.scheduler))
+    }
+
+    fn define_names(&mut self) -> Result<(), Diagnostic> {
+        self.names.define_configuration(&self.configuration);
+        self.names.define_configured_tasks(self.scheduler.tasks(), &self.configuration)
+    }
+
+    pub(crate) fn require_offers(&self, at: &Node) -> Result<(), Diagnostic> {
+        if self.scheduler.profile().takes_offers {
+            return Ok(());
+        }
+        let cause = format!("this step is about offers, and the scheduler `{}` takes none", self.kind.name());
+        Err(at.error(cause).with_help("it launches straight onto agents: use `stabilize` to let its tasks start"))
+    }
+
+    /// Refuses a step that moves time for a scheduler whose own timers cannot follow.
+    pub(crate) fn require_virtual_clock(&self, at: &Node) -> Result<(), Diagnostic> {
+        if self.master_only || self.scheduler.habitat() != Habitat::RealTime || self.scheduler.accepts_master_only_clock() {
+            return Ok(());
+        }
+        let cause = "this step moves the virtual clock, but the framework's own timers run on real time";
+        Err(at.error(cause).with_help("add `clock: master_only` to the spec if the master's time is all that matters"))
+    }
+
+    pub(crate) fn compile(&mut self, node: &Node, chain: &Chain) -> Result<Step, Diagnostic> {
+        let (name, argument) = match (&node.kind, node.entries()) {
+            (_, Some([(name, argument)])) => (name, Some(argument)),
+            (_, Some([(first, _), (second, _), ..])) => {
+                let error = second.error(format!("one step has two keys, `{}` and `{}`", first.text(), second.text()));
+                return Err(error.with_help("start each step with `- `, and indent its arguments under its name"));
+            }
+            (Kind::Plain(_) | Kind::Quoted(_), _) => (node, None),
+            _ => return Err(node.mismatch("a step: a name, or a map with one key")),
+        };
+        let body = self.compile_body(name, argument).map_err(|error| error.at(&node.span))?;
+        Ok(Step { name: name.text().into(), text: node.summary(200), span: node.span.clone(), chain: chain.clone(), body })
+    }
+
+    fn compile_body(&mut self, name: &Node, argument: Option<&Node>) -> Result<Body, Diagnostic> {
+        if let Some(empty) = argument.filter(|argument| matches!(argument.kind, Kind::Empty)) {
+            let error = empty.error(format!("the value of `{}` is left empty", name.text()));
+            return Err(error.with_help("give it a value (`[]` means none), or drop the colon if the step needs none"));
+        }
+        let bare;
+        let argument = match argument {
+            Some(argument) => argument,
+            None => {
+                bare = name.with_entries([]);
+                &bare
+            }
+        };
+        let scheduler = Arc::clone(&self.scheduler);
+        if let Some(declared) = scheduler.steps().iter().find(|step| step.name == name.text()) {
+            return declared.compile(argument, self);
+        }
+        match catalog::STEPS.iter().find(|kind| kind.name == name.text()) {
+            Some(kind) => (kind.compile)(&long_form(argument, kind.short), self),
+            None => Err(self.unknown_step(name)),
+        }
+    }
+
+    fn unknown_step(&self, name: &Node) -> Diagnostic {
+        let (step, own) = (name.text(), self.scheduler.steps().iter().map(|step| step.name.as_str()));
+        if self.schedulers.iter().any(|kind| kind.steps().iter().any(|declared| declared.name == step)) {
+            let error = name.error(format!("the scheduler `{}` does not declare the step `{step}`", self.kind.name()));
+            let own: Vec<_> = own.collect();
+            return if own.is_empty() { error } else { error.with_help(format!("it declares: {}", own.join(", "))) };
+        }
+        let error = Diagnostic::unknown("step", step, catalog::STEPS.iter().map(|kind| kind.name).chain(own)).at(&name.span);
+        match step.split_once(':') {
+            Some((step, argument)) => error.with_help(format!("put a space after the colon: `{step}: {argument}`")),
+            None => error,
+        }
+    }
+}
+
+/// An argument that is not a map, under the key that it stands for.
+pub(crate) fn long_form(argument: &Node, short: Option<&str>) -> Node {
+    match short.filter(|_| argument.entries().is_none()) {
+        Some(key) => argument.with_entries([(argument.with_text(key), argument.clone())]),
+        None => argument.clone(),
+    }
+}

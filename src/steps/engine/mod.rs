@@ -1,0 +1,17 @@
+//! What every step stands on: how it is compiled, the stage that it is played on, and how it fails.
+
+mod context;
+mod failure;
+mod names;
+mod queue_watch;
+mod setup;
+mod stage;
+mod step;
+
+pub(crate) use context::{Context, long_form};
+pub(crate) use failure::{Difference, Outcome};
+pub use failure::{Failure, FailureKind};
+pub(crate) use names::{Names, Selector};
+pub(crate) use setup::{AgentSpec, ClusterSpec};
+pub(crate) use stage::{Moment, Stage};
+pub(crate) use step::{Action, Body, Claims, Expectation, Step, StepKind, Syntax};

@@ -1,0 +1,218 @@
+//! The names that a spec uses, so that a typo never reads as "nothing".
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use super::{Failure, FailureKind};
+use crate::cluster::{AgentIndex, Cluster, MAX_TASKS, TaskIndex};
+use crate::model::{Agent, Name, Pattern};
+use crate::spec::{Diagnostic, Node};
+
+/// A name or a pattern in a spec. For a task it may also be an id, or `launch#3` for the third launch.
+#[derive(Clone, Debug)]
+pub(crate) struct Selector {
+    pub node: Node,
+    pub pattern: Pattern,
+    launch: Option<TaskIndex>,
+}
+
+impl Selector {
+    pub(crate) fn new(node: &Node) -> Result<Self, Diagnostic> {
+        node.expect_scalar("a name")?;
+        let text: Name = node.parse()?;
+        let launch = text.strip_prefix("launch#").map(|number| match number.parse::<usize>() {
+            Ok(number @ 1..) => Ok(number - 1),
+            _ => Err(node.error("launches are counted from 1, as in `launch#1`")),
+        });
+        Ok(Self { node: node.clone(), launch: launch.transpose()?, pattern: Pattern::new(text) })
+    }
+
+    pub(crate) fn is_wild(&self) -> bool {
+        self.pattern.is_wild()
+    }
+
+    /// Whether it names this launch by something other than its name.
+    pub(crate) fn identifies(&self, id: &str, task: Option<TaskIndex>) -> bool {
+        self.pattern.text() == id || (self.launch.is_some() && self.launch == task)
+    }
+
+    /// The latest launch of each name that matches, in the order of launching.
+    pub(crate) fn tasks(&self, cluster: &Cluster) -> Vec<TaskIndex> {
+        if let Some(launch) = self.launch {
+            return Vec::from_iter((launch < cluster.tasks().len()).then_some(launch));
+        }
+        let mut tasks: Vec<_> = self.pattern.select(cluster.task_names()).map(|(_, task)| *task).collect();
+        if tasks.is_empty() && !self.is_wild() {
+            tasks.extend(cluster.task_with_id(self.pattern.text()));
+        }
+        tasks.sort_unstable();
+        tasks
+    }
+
+    /// The same, for an action, which cannot be played on no task.
+    pub(crate) fn some_tasks(&self, cluster: &Cluster) -> Result<Vec<TaskIndex>, Failure> {
+        let tasks = self.tasks(cluster);
+        match tasks.is_empty() {
+            true => Err(self.nothing("no task that has been launched", cluster.task_names().keys())),
+            false => Ok(tasks),
+        }
+    }
+
+    /// The agents that match, in the order of joining.
+    pub(crate) fn some_agents(&self, cluster: &Cluster) -> Result<Vec<AgentIndex>, Failure> {
+        let mut agents: Vec<_> = self.pattern.select(cluster.agent_names()).map(|(_, agent)| *agent).collect();
+        agents.sort_unstable();
+        if agents.is_empty() { Err(self.nothing("no agent", cluster.agent_names().keys())) } else { Ok(agents) }
+    }
+
+    pub(crate) fn nothing<'a>(&self, what: &str, known: impl IntoIterator<Item = &'a Name>) -> Failure {
+        let error = self.node.error(format!("`{self}` matches {what}"));
+        Failure::of(FailureKind::Impossible, error.suggesting(self.pattern.text(), known.into_iter().take(10_000)))
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.pattern.fmt(f)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Sort {
+    /// Enough that a configuration or a request asks for it.
+    Task,
+    LaunchedTask,
+    Agent,
+    Label,
+    Resource,
+}
+
+/// What a case defines, and what it mentions that must turn out to exist.
+#[derive(Debug, Default)]
+pub(crate) struct Names {
+    /// The step that is being compiled.
+    pub step: Option<usize>,
+    agents: BTreeMap<Name, ()>,
+    attributes: BTreeSet<Name>,
+    /// Labels and custom resources, and every word of the scheduler's configuration.
+    words: BTreeSet<Name>,
+    configurations: Vec<Node>,
+    tasks: Vec<Name>,
+    mentions: Vec<(Sort, Selector, Option<usize>)>,
+}
+
+impl Names {
+    /// Returns false if there is such an agent already.
+    pub(crate) fn define_agent(&mut self, agent: &Agent) -> bool {
+        self.attributes.extend(agent.attributes.keys().cloned());
+        self.words.extend(agent.label.iter().chain(agent.total.custom.keys()).cloned());
+        self.agents.insert(agent.name.clone(), ()).is_none()
+    }
+
+    pub(crate) fn agent_count(&self) -> usize {
+        self.agents.len()
+    }
+
+    pub(crate) fn define_word(&mut self, word: &str) {
+        self.words.insert(word.into());
+    }
+
+    pub(crate) fn define_configuration(&mut self, configuration: &Node) {
+        self.configurations.push(configuration.clone());
+    }
+
+    pub(crate) fn define_tasks(&mut self, tasks: Vec<Name>, at: &Node) -> Result<(), Diagnostic> {
+        self.tasks.extend(tasks);
+        self.check_room_for(0, at)
+    }
+
+    /// A restart names mostly the same tasks again, and they count once.
+    pub(crate) fn define_configured_tasks(&mut self, mut tasks: Vec<Name>, at: &Node) -> Result<(), Diagnostic> {
+        if !tasks.is_empty() && !self.tasks.is_empty() {
+            let known: foldhash::HashSet<_> = self.tasks.iter().collect();
+            tasks.retain(|task| !known.contains(task));
+        }
+        self.define_tasks(tasks, at)
+    }
+
+    /// Refuses so many more tasks if they would pass the limit.
+    pub(crate) fn check_room_for(&self, tasks: usize, at: &Node) -> Result<(), Diagnostic> {
+        match self.tasks.len().saturating_add(tasks) > MAX_TASKS {
+            true => Err(at.error("the spec asks for more than the limit of 1,000,000 tasks")),
+            false => Ok(()),
+        }
+    }
+
+    pub(crate) fn requested_tasks(&self) -> &[Name] {
+        &self.tasks
+    }
+
+    fn mention(&mut self, sort: Sort, node: &Node) -> Result<Selector, Diagnostic> {
+        let selector = Selector::new(node)?;
+        self.mentions.push((sort, selector.clone(), self.step));
+        Ok(selector)
+    }
+
+    pub(crate) fn task(&mut self, node: &Node) -> Result<Selector, Diagnostic> {
+        self.mention(Sort::Task, node)
+    }
+
+    /// A task pattern under which a rule would hold for nothing if no such task were ever launched.
+    pub(crate) fn launched_task(&mut self, node: &Node) -> Result<Selector, Diagnostic> {
+        self.mention(Sort::LaunchedTask, node)
+    }
+
+    pub(crate) fn agent(&mut self, node: &Node) -> Result<Selector, Diagnostic> {
+        let selector = Selector::new(node)?;
+        if selector.is_wild() {
+            self.mention(Sort::Agent, node)
+        } else if self.agents.contains_key(node.text()) {
+            Ok(selector)
+        } else {
+            Err(Diagnostic::unknown("agent", node.text(), self.agents.keys()).at(&node.span))
+        }
+    }
+
+    pub(crate) fn attribute(&self, node: &Node) -> Result<(), Diagnostic> {
+        let unknown = || Diagnostic::unknown("attribute", node.text(), &self.attributes).at(&node.span);
+        self.attributes.contains(node.text()).then_some(()).ok_or_else(unknown)
+    }
+
+    pub(crate) fn label(&mut self, node: &Node) {
+        self.word(Sort::Label, node);
+    }
+
+    pub(crate) fn custom_resource(&mut self, node: &Node) {
+        self.word(Sort::Resource, node);
+    }
+
+    fn word(&mut self, sort: Sort, node: &Node) {
+        if !self.words.contains(node.text()) {
+            self.mentions.extend(Selector::new(node).map(|selector| (sort, selector, self.step)));
+        }
+    }
+
+    /// The first mention that has matched nothing by the end of the case, with its step.
+    pub(crate) fn first_unmatched(&self, cluster: &Cluster) -> Option<(Option<usize>, Failure)> {
+        let requested = std::cell::LazyCell::new(|| self.tasks.iter().map(|task| (task.clone(), ())).collect::<BTreeMap<_, _>>());
+        let configured = std::cell::LazyCell::new(|| {
+            let mut words = self.words.clone();
+            self.configurations.iter().for_each(|node| node.each_scalar(&mut |word| drop(words.insert(word.clone()))));
+            words
+        });
+        self.mentions.iter().find_map(|(sort, selector, step)| {
+            let launched = || selector.pattern.select(cluster.task_names()).next().is_some() || !selector.tasks(cluster).is_empty();
+            let failure = match sort {
+                Sort::Task if launched() || selector.pattern.select(&requested).next().is_some() => return None,
+                Sort::Task => selector.nothing("no task that was configured, requested or launched", cluster.task_names().keys().chain(&self.tasks)),
+                Sort::LaunchedTask if launched() => return None,
+                Sort::LaunchedTask => selector.nothing("no task that was launched, so the rule checked nothing", cluster.task_names().keys()),
+                Sort::Agent => selector.some_agents(cluster).err()?,
+                _ if configured.contains(selector.pattern.text()) => return None,
+                Sort::Label => selector.nothing("no label of an agent, the configuration or a request", &self.words),
+                Sort::Resource => selector.nothing("no custom resource of an agent, the configuration or a request", &self.words),
+            };
+            Some((*step, Failure { kind: FailureKind::Unmatched, ..failure }))
+        })
+    }
+}

@@ -1,0 +1,359 @@
+//! The invariants `usage-drift` and `over-entitlement`, for any scheduler that answers the queue questions.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use num_bigint::BigInt;
+use serde::de::DeserializeOwned;
+
+use crate::cluster::{Change, Cluster, Invariant, Presence, TaskIndex};
+use crate::model::{Amount, Name, Resources, Size, TaskState};
+use crate::steps::queues::{DecUsage, ExpectQueue, ExpectUsage, IncUsage, QueueReading, SetUsage, Usage};
+use crate::steps::work::LaunchTask;
+use crate::steps::{Configured, Question};
+use crate::world::{Arguments, Fault, News, World};
+
+/// How many queues whose tasks did not change are checked after each action, in turn. All are at the end.
+const SPOT_CHECKS: usize = 16;
+
+/// A queue's path and a partition.
+type Key = (Name, Option<Name>);
+
+/// What the cluster has for one queue in one partition, its descendants included.
+#[derive(Default)]
+struct Account {
+    key: Key,
+    parent: Option<usize>,
+    /// What the scheduler must count.
+    sure: Resources,
+    /// What it may count or not, because news of it is on the way or it has given the task up.
+    unsure: Resources,
+    baseline: Baseline,
+    needs_new_baseline: bool,
+}
+
+/// Both sides as they stood after a spec last changed the counters by hand. Only later changes are compared.
+#[derive(Default)]
+struct Baseline {
+    usage: Usage,
+    sure: Resources,
+    unsure: Resources,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Charge {
+    #[default]
+    None,
+    Sure,
+    Unsure,
+}
+
+#[derive(Clone, Default)]
+struct Standing {
+    account: Option<usize>,
+    charge: Charge,
+    told_of_end: bool,
+    given_up: bool,
+    /// A new instance has not heard of it yet.
+    unconfirmed: bool,
+}
+
+#[derive(Default)]
+pub(super) struct QueueWatch {
+    asks_usage: bool,
+    asks_queue: bool,
+    counted: Option<Vec<Name>>,
+    /// The queue of each `launch_task`, by the name that it gave.
+    requested: HashMap<Name, Name>,
+    keys: BTreeMap<Key, usize>,
+    accounts: Vec<Account>,
+    changed: BTreeSet<usize>,
+    next_spot_check: usize,
+    touched_by_hand: BTreeSet<Key>,
+    tasks: Vec<Standing>,
+    astray: HashMap<Name, (usize, Resources)>,
+    totals: Option<BTreeMap<Option<Name>, Resources>>,
+    was_holding: bool,
+}
+
+fn path(queue: &str) -> &str {
+    queue.strip_prefix("root.").unwrap_or(queue)
+}
+
+fn lineage(queue: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path(queue)), |queue| Some(queue.rsplit_once('.')?.0))
+}
+
+fn describe((queue, label): &Key) -> String {
+    label.as_ref().map_or_else(|| format!("queue {queue}"), |label| format!("queue {queue} in partition {label}"))
+}
+
+fn amount(resource: &str, amount: Amount) -> String {
+    if matches!(resource, "mem" | "disk") { format!("{} of {resource}", Size(amount)) } else { format!("{amount} {resource}") }
+}
+
+/// The answer to a question, or `None` if the scheduler refuses it, as it does for a queue that it has removed.
+fn ask<Q: Question<Answer: DeserializeOwned>>(world: &mut World, question: Q) -> Result<Option<Q::Answer>, Fault> {
+    match world.ask(Q::NAME, &question) {
+        Ok(answer) => Ok(serde_json::from_value(answer).ok()),
+        Err(Fault::Refused(_)) => Ok(None),
+        Err(broken) => Err(broken),
+    }
+}
+
+impl QueueWatch {
+    pub(super) fn for_scheduler(scheduler: &dyn Configured) -> Option<Self> {
+        let asks_usage = scheduler.steps().iter().any(|step| step.takes::<ExpectUsage>());
+        let asks_queue = scheduler.steps().iter().any(|step| step.takes::<ExpectQueue>());
+        (asks_usage || asks_queue).then(|| Self { asks_usage, asks_queue, ..Self::default() })
+    }
+
+    pub(super) fn before_request(&mut self, world: &mut World, arguments: &Arguments) -> Result<(), Fault> {
+        let by_hand = (arguments.downcast_ref().map(|IncUsage(change)| change))
+            .or(arguments.downcast_ref().map(|SetUsage(change)| change))
+            .or(arguments.downcast_ref().map(|DecUsage(change)| change));
+        if let Some(change) = by_hand {
+            for queue in lineage(&change.queue) {
+                let key = (queue.into(), change.label.clone());
+                if let Some(&account) = self.keys.get(&key) {
+                    self.accounts[account].needs_new_baseline = true;
+                    self.changed.insert(account);
+                }
+                self.touched_by_hand.insert(key);
+            }
+        } else if let Some(LaunchTask { name, queue: Some(queue), label, .. }) = arguments.downcast_ref() {
+            self.requested.insert(name.clone(), queue.clone());
+            let accounts = self.accounts.len();
+            self.account(queue, label);
+            if self.accounts[accounts..].iter().any(|new| new.needs_new_baseline) {
+                self.check_drift(world, false)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn account(&mut self, queue: &str, label: &Option<Name>) -> usize {
+        let key = (Name::from(path(queue)), label.clone());
+        if let Some(&known) = self.keys.get(&key) {
+            return known;
+        }
+        let mut parent = None;
+        for queue in lineage(queue).collect::<Vec<_>>().into_iter().rev() {
+            let key = (Name::from(queue), label.clone());
+            let account = *self.keys.entry(key.clone()).or_insert(self.accounts.len());
+            if account == self.accounts.len() {
+                let needs_new_baseline = self.touched_by_hand.contains(&key);
+                self.accounts.push(Account { key, parent, needs_new_baseline, ..Account::default() });
+                self.changed.insert(account);
+            }
+            parent = Some(account);
+        }
+        parent.unwrap_or_default()
+    }
+
+    fn account_of(&mut self, name: &str, queue: Option<&Name>, label: &Option<Name>) -> Option<usize> {
+        let requested = || self.requested.get(name).or_else(|| self.requested.get(name.rsplit_once('-')?.0));
+        let queue = queue.or_else(requested)?.clone();
+        Some(self.account(&queue, label))
+    }
+
+    fn post(&mut self, account: usize, resources: &Resources, from: Charge, to: Charge) {
+        let mut next = Some(account);
+        while let Some(at) = next {
+            let account = &mut self.accounts[at];
+            match from {
+                Charge::Sure => account.sure -= resources,
+                Charge::Unsure => account.unsure -= resources,
+                Charge::None => {}
+            }
+            match to {
+                Charge::Sure => account.sure += resources,
+                Charge::Unsure => account.unsure += resources,
+                Charge::None => {}
+            }
+            next = account.parent;
+            self.changed.insert(at);
+        }
+    }
+
+    /// Changes what is known of a task, and charges it accordingly.
+    fn review(&mut self, cluster: &Cluster, task: TaskIndex, change: impl FnOnce(&mut Standing)) {
+        let (record, standing) = (&cluster.tasks()[task], &mut self.tasks[task]);
+        change(standing);
+        standing.given_up |= record.is_being_killed() || cluster.agents()[record.agent].presence == Presence::Unreachable;
+        let charge = match record.is_active() {
+            true if !standing.given_up && !standing.unconfirmed => Charge::Sure,
+            false if standing.told_of_end => Charge::None,
+            _ => Charge::Unsure,
+        };
+        let before = std::mem::replace(&mut standing.charge, charge);
+        if let Some(account) = standing.account.filter(|_| before != charge) {
+            self.post(account, &record.resources.total(), before, charge);
+        }
+    }
+
+    fn settle_astray(&mut self, id: &str) {
+        if let Some((account, resources)) = self.astray.remove(id) {
+            self.post(account, &resources, Charge::Unsure, Charge::None);
+        }
+    }
+
+    pub(super) fn after_move(&mut self, world: &mut World) -> Result<(), Fault> {
+        let World { cluster, changes, news, .. } = world;
+        self.tasks.resize(cluster.tasks().len(), Standing::default());
+        let (mut launched, mut agents_changed) = (Vec::new(), false);
+        for change in changes.iter() {
+            match *change {
+                Change::Launched(task) => {
+                    let record = &cluster.tasks()[task];
+                    self.settle_astray(&record.id);
+                    let label = &cluster.agents()[record.agent].info.label;
+                    let account = self.account_of(&record.name, record.queue.as_ref(), label);
+                    self.review(cluster, task, |standing| standing.account = account);
+                    launched.extend(account.map(|account| (task, account)));
+                }
+                Change::Task(task) => self.review(cluster, task, |_| {}),
+                Change::Agent(_) => (self.totals, agents_changed) = (None, true),
+                _ => {}
+            }
+        }
+        news.drain(..).for_each(|news| self.hear(cluster, news));
+        // A launch that crossed a change of the totals, or that waited on the wire, was right when it was made.
+        let is_holding = world.wire.holds_calls || world.wire.holds_events;
+        let raced = std::mem::replace(&mut self.was_holding, is_holding) || is_holding || agents_changed;
+        if raced || !self.asks_queue || !world.is_running() { Ok(()) } else { self.check_entitlements(world, &launched) }
+    }
+
+    fn hear(&mut self, cluster: &Cluster, news: News) {
+        match news {
+            News::LaunchAstray(task) => {
+                let label = cluster.agent_named(&task.agent).and_then(|agent| cluster.agents()[agent].info.label.clone());
+                let could_fit = |agent: usize| cluster.agents()[agent].info.total.contains(&task.resources.total());
+                if let Some(account) = self.account_of(&task.name, task.queue.as_ref(), &label)
+                    && cluster.agent_named(&task.agent).is_some_and(could_fit)
+                {
+                    self.settle_astray(&task.id);
+                    self.post(account, &task.resources.total(), Charge::None, Charge::Unsure);
+                    self.astray.insert(task.id, (account, task.resources.total()));
+                }
+            }
+            News::KillAsked(id) => {
+                cluster.task_with_id(&id).into_iter().for_each(|task| self.review(cluster, task, |it| it.given_up = true));
+            }
+            News::Told(id, state) => {
+                if !state.is_active() && state != TaskState::Unreachable {
+                    self.settle_astray(&id);
+                }
+                let Some(task) = cluster.task_with_id(&id) else { return };
+                let has_ended = !cluster.tasks()[task].is_active();
+                self.review(cluster, task, |standing| {
+                    standing.unconfirmed = false;
+                    standing.given_up |= !state.is_active();
+                    standing.told_of_end |= has_ended && !state.is_active() && state != TaskState::Unreachable;
+                });
+            }
+            News::Restarted => {
+                for task in 0..self.tasks.len() {
+                    self.review(cluster, task, |standing| standing.unconfirmed = true);
+                }
+                for account in self.touched_by_hand.iter().filter_map(|key| self.keys.get(key)) {
+                    self.accounts[*account].needs_new_baseline = true;
+                }
+            }
+        }
+    }
+
+    fn check_entitlements(&mut self, world: &mut World, launched: &[(TaskIndex, usize)]) -> Result<(), Fault> {
+        // For each queue: a launch that it had to admit, what those took, and what was admitted earlier.
+        let mut grown = BTreeMap::<usize, (Option<TaskIndex>, Resources, Resources)>::new();
+        for &(task, leaf) in launched {
+            let record = &world.cluster.tasks()[task];
+            for account in std::iter::successors(Some(leaf), |at| self.accounts[*at].parent) {
+                let (last, admitted, exempt) = grown.entry(account).or_default();
+                *(if record.admitted_earlier { exempt } else { admitted }) += &record.resources.total();
+                *last = if record.admitted_earlier { *last } else { Some(task) };
+            }
+        }
+        for (account, (task, admitted, exempt)) in grown {
+            let (Some(task), Account { key, sure, .. }) = (task, &self.accounts[account]) else { continue };
+            let Some(QueueReading { absolute_max_capacity: Some(share), counted, .. }) =
+                ask(world, ExpectQueue { queue: key.0.clone(), label: key.1.clone() })?
+            else {
+                continue;
+            };
+            let total = self.totals.get_or_insert_with(|| partition_totals(&world.cluster)).entry(key.1.clone()).or_default();
+            let used = |resource: &str| sure.get(resource) - exempt.get(resource);
+            let is_over = |resource: &&Name| {
+                let (used, total) = (BigInt::from(used(resource).milli()), BigInt::from(total.get(resource).milli()));
+                !admitted.get(resource).is_zero() && used * share.denominator() > total * share.numerator()
+            };
+            if let Some(resource) = counted.iter().find(is_over) {
+                let cause = format!(
+                    "launching {} took {} to {}, past its maximum of {share} of {}",
+                    world.cluster.tasks()[task].name,
+                    describe(key),
+                    amount(resource, used(resource)),
+                    amount(resource, total.get(resource)),
+                );
+                let help = "before a launch, check that the task fits within the maximum of its queue and of every ancestor";
+                world.window.note_violation(Invariant::OverEntitlement.broken(cause, help));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_drift(&mut self, world: &mut World, all: bool) -> Result<(), Fault> {
+        if !self.asks_usage || self.accounts.is_empty() || !world.is_running() {
+            return Ok(());
+        }
+        let count = self.accounts.len();
+        for _ in 0..if all { count } else { count.min(SPOT_CHECKS) } {
+            self.next_spot_check = (self.next_spot_check + 1) % count;
+            self.changed.insert(self.next_spot_check);
+        }
+        for account in std::mem::take(&mut self.changed) {
+            self.check_account(world, account)?;
+        }
+        Ok(())
+    }
+
+    fn check_account(&mut self, world: &mut World, account: usize) -> Result<(), Fault> {
+        let account = &mut self.accounts[account];
+        let (queue, label) = account.key.clone();
+        if self.counted.is_none() && self.asks_queue {
+            self.counted = ask(world, ExpectQueue { queue: queue.clone(), label: label.clone() })?.map(|it| it.counted);
+        }
+        let Some(usage) = ask(world, ExpectUsage { queue, label })? else { return Ok(()) };
+        let milli = |resources: &Resources, name: &str| i128::from(resources.get(name).milli());
+        if std::mem::take(&mut account.needs_new_baseline) {
+            account.baseline = Baseline { usage: usage.clone(), sure: account.sure.clone(), unsure: account.unsure.clone() };
+        }
+        let (used, baseline) = (&usage.used, &account.baseline);
+        let running = |usage: &Usage, name: &str| milli(&usage.used, name) - milli(&usage.reserved, name);
+        let counted = self.counted.as_deref().unwrap_or_default();
+        // A scheduler need not track every resource, but it must track those that it counts, and some.
+        let tracks = |name: &str| !used.get(name).is_zero() || counted.iter().any(|it| it == name) || (counted.is_empty() && used.is_empty());
+        for (name, _) in used.scalars().chain(account.sure.scalars()).filter(|(name, _)| tracks(name)) {
+            let by_hand = running(&baseline.usage, name) - milli(&baseline.sure, name);
+            let claimed = running(&usage, name) - by_hand;
+            let (sure, unsure) = (milli(&account.sure, name), milli(&account.unsure, name));
+            if !(sure - milli(&baseline.unsure, name)..=sure + unsure).contains(&claimed) {
+                let shown = |milli: i128| amount(name, Amount::from_milli(milli.clamp(i64::MIN.into(), i64::MAX.into()) as i64));
+                let (key, held) = (describe(&account.key), shown(if claimed < sure { sure } else { sure + unsure }));
+                let cause = format!("{key} says that its tasks use {}, but on the cluster they hold {held}", shown(claimed));
+                let help = "charge a queue at each launch, and release the charge once, however the task ends";
+                world.window.note_violation(Invariant::UsageDrift.broken(cause, help));
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn partition_totals(cluster: &Cluster) -> BTreeMap<Option<Name>, Resources> {
+    let mut totals = BTreeMap::<_, Resources>::new();
+    for agent in cluster.agents().iter().filter(|agent| agent.presence.is_member()) {
+        *totals.entry(agent.info.label.clone()).or_default() += &agent.info.total;
+    }
+    totals
+}

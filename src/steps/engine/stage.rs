@@ -1,0 +1,221 @@
+//! A world in play, with the checks that follow every move.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::queue_watch::QueueWatch;
+use super::{Failure, FailureKind, Outcome, Step};
+use crate::cluster::{Change, Cluster, Invariant};
+use crate::model::{Period, TaskState};
+use crate::steps::Configured;
+use crate::world::{Arguments, Fault, World};
+
+/// Past this many moves in one step in which no task or reservation changes, the step would never end.
+const MOST_IDLE_MOVES: u64 = 1_000_000;
+const SPARE_RELAUNCHES: usize = 10_000;
+
+/// A change on the cluster, for the timeline.
+pub(crate) struct Moment {
+    pub time: Duration,
+    pub change: Change,
+    /// The state of the task that it is about, at that time.
+    pub state: Option<TaskState>,
+}
+
+pub(crate) struct Stage {
+    pub world: World,
+    /// The expectations under `always`.
+    pub rules: Vec<Arc<Step>>,
+    /// Invariants that the spec waives.
+    pub allowed: Vec<Invariant>,
+    /// Invariants that this window's expectations say are broken.
+    pub claimed: Vec<Invariant>,
+    /// What the report should say of the step besides its outcome.
+    pub note: Option<String>,
+    /// Whether the action is under `if_possible`, and so must not wait for its chance.
+    pub now_or_never: bool,
+    /// Whether `if_possible` skipped its action.
+    pub skipped: bool,
+    /// Filled only if it is `Some` to begin with.
+    pub history: Option<Vec<Moment>>,
+    /// Whether the last thing that happened was a settling.
+    settled: bool,
+    queues: Option<QueueWatch>,
+    idle_moves: u64,
+    /// The instant, and how many launches had repeated a name when it began.
+    relaunches: (Duration, usize),
+}
+
+fn relaunches(cluster: &Cluster) -> usize {
+    cluster.tasks().len() - cluster.task_names().len()
+}
+
+impl Stage {
+    pub(crate) fn new(mut world: World, scheduler: &dyn Configured) -> Self {
+        let queues = QueueWatch::for_scheduler(scheduler);
+        world.keeps_news = queues.is_some();
+        Self {
+            world,
+            rules: Vec::new(),
+            allowed: Vec::new(),
+ claimed: Vec::new(),
+            note: None,
+            now_or_never: false,
+            skipped: false,
+            history: None,
+            settled: false,
+            queues,
+            idle_moves: 0,
+            relaunches: Default::default(),
+        }
+    }
+
+    pub(crate) fn cluster(&self) -> &Cluster {
+        &self.world.cluster
+    }
+
+    /// The cluster, to make a move on.
+    pub(crate) fn cluster_mut(&mut self) -> &mut Cluster {
+        self.settled = false;
+        &mut self.world.cluster
+    }
+
+    pub(crate) fn now(&self) -> Duration {
+        self.cluster().now()
+    }
+
+    /// Plays an action in a window of its own, and checks the invariants after it.
+    pub(crate) fn act(&mut self, what: &str, action: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        self.world.open_window();
+        (self.idle_moves, self.settled) = (0, false);
+        action(self)?;
+        if !self.settled {
+            self.settle(|_| format!("`{what}`"))?;
+        }
+        self.check_queues(false)
+    }
+
+    /// Compares the scheduler's queues with the cluster: all of them, or those that may have changed.
+    pub(crate) fn check_queues(&mut self, all: bool) -> Outcome {
+        if let Some(queues) = &mut self.queues {
+            queues.check_drift(&mut self.world, all)?;
+        }
+        self.check_violations()
+    }
+
+    /// Puts a refusal in the window, for an expectation to claim.
+    pub(crate) fn allowing_refusal(&mut self, outcome: Result<(), Fault>) -> Outcome {
+        self.settled = false;
+        match outcome {
+            Err(Fault::Refused(refusal)) => drop(self.world.window.refusal.get_or_insert(refusal)),
+            other => other?,
+        }
+        Ok(())
+    }
+
+    pub(crate) fn request(&mut self, step: &str, arguments: &Arguments) -> Outcome {
+        if let Some(queues) = &mut self.queues {
+            queues.before_request(&mut self.world, arguments)?;
+        }
+        let outcome = self.world.request(step, arguments);
+        self.allowing_refusal(outcome)
+    }
+
+    /// Ends a move: runs the scheduler until it is quiet, then checks the invariants and the `always` rules.
+    pub(crate) fn settle(&mut self, describe: impl FnOnce(&World) -> String) -> Outcome {
+        let outcome = self.world.settle();
+        self.allowing_refusal(outcome)?;
+        self.settled = true;
+        self.check_progress()?;
+        if let Some(queues) = &mut self.queues {
+            queues.after_move(&mut self.world)?;
+        }
+        let World { cluster, changes, .. } = &mut self.world;
+        let state = |change: &Change| match change {
+            Change::Launched(task) | Change::Task(task) => Some(cluster.state_of(*task)),
+            _ => None,
+        };
+        match &mut self.history {
+            Some(history) => history.extend(changes.drain(..).map(|it| Moment { time: cluster.now(), state: state(&it), change: it })),
+            None => changes.clear(),
+        }
+        self.check_violations()?;
+        self.check_rules(0, describe)
+    }
+
+    fn check_progress(&mut self) -> Outcome {
+        let cluster = &self.world.cluster;
+        self.idle_moves = if self.world.changes.is_empty() { self.idle_moves + 1 } else { 0 };
+        if self.relaunches.0 != cluster.now() {
+            self.relaunches = (cluster.now(), relaunches(cluster));
+        }
+        let endless = if self.idle_moves > MOST_IDLE_MOVES {
+            let cause = "the step passed the limit of 1,000,000 timers and offers in a row that changed nothing";
+            Invariant::Livelock.broken(cause, "set timers only while there is something to wait for, or play for less time")
+        } else if relaunches(cluster) - self.relaunches.1 > SPARE_RELAUNCHES + cluster.task_names().len() {
+            Invariant::Livelock.broken("tasks are ended and launched again without end, and no time passes", "wait before a relaunch")
+        } else {
+            return Ok(());
+        };
+        Err(Failure::from(&endless))
+    }
+
+    pub(crate) fn check_violations(&mut self) -> Outcome {
+        self.world.absorb();
+        let is_tolerated = |invariant| self.allowed.contains(&invariant) || self.claimed.contains(&invariant);
+ let mut broken = self.world.window.violations.iter().filter(|it| !is_tolerated(it.invariant));
+        let Some(first) = broken.next() else { return Ok(()) };
+        Err(Failure::from(first).with_notes(broken.take(3).map(|next| format!("then `{}`: {}", next.invariant, next.cause))))
+    }
+
+    /// Checks the `always` rules from this index on.
+    pub(crate) fn check_rules(&mut self, first: usize, describe: impl FnOnce(&World) -> String) -> Outcome {
+        for at in first..self.rules.len() {
+            let rule = Arc::clone(&self.rules[at]);
+            if let Some(Err(mut failure)) = rule.expectation().map(|expectation| expectation.check(self)) {
+                let note = format!("this `always` rule broke at {}, after {}", Period(self.now()), describe(&self.world));
+                failure.diagnostic.notes.insert(0, note);
+                return Err(failure.and(|error| rule.place(error)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the clock to a time that nothing is due before, and lets what is due then happen.
+    pub(crate) fn tick(&mut self, time: Duration) -> Outcome {
+        self.world.set_time(time);
+        self.settle(|_| "time passed".into())
+    }
+
+    /// Moves the clock and nothing else, up to and including `end`.
+    pub(crate) fn advance_to(&mut self, end: Duration) -> Outcome {
+        while let Some(due) = self.world.next_due().filter(|due| *due < end) {
+            self.tick(due)?;
+        }
+        self.tick(end)
+    }
+
+    /// Lets the cluster make its next move by itself, unless that would be after `deadline`.
+    pub(crate) fn play_one_move(&mut self, deadline: Duration) -> Result<bool, Failure> {
+        let cluster = &mut self.world.cluster;
+        if let Some((task, report)) = cluster.next_report() {
+            let state = report.state;
+            cluster.report(task, report);
+            self.settle(|world| format!("{} became {state}", world.cluster.tasks()[task].name))?;
+        } else if cluster.allocate() {
+            self.settle(|_| "offers were sent".into())?;
+        } else {
+            let times = [cluster.next_allocation(), cluster.next_finish(), self.world.next_due()];
+            let Some(time) = times.into_iter().flatten().min().filter(|time| *time <= deadline) else { return Ok(false) };
+            self.tick(time)?;
+        }
+        Ok(true)
+    }
+
+    /// Fails on a refusal in the window that nothing claims.
+    pub(crate) fn check_not_refused(&self) -> Outcome {
+        let Some(refusal) = &self.world.window.refusal else { return Ok(()) };
+        let failure = Failure::new(FailureKind::Refusal, format!("the scheduler refused with {refusal}"));
+        Err(failure.with_help(format!("if that is right, follow it with `expect_refused: {}`", refusal.code)))
+    }
+}

@@ -1,0 +1,115 @@
+//! A compiled step, and how a kind of step is described.
+
+use schemars::JsonSchema;
+use serde_json::Value as Json;
+
+use super::{Context, Outcome, Selector, Stage};
+use crate::cluster::Invariant;
+use crate::model::Name;
+use crate::spec::{Chain, Diagnostic, Node, Span};
+use crate::steps::matcher::{Field, Shape, schema_of};
+
+pub(crate) trait Action: Send + Sync {
+    /// Changes the world. The caller settles it afterwards, so an action of one move need not.
+    fn play(&self, stage: &mut Stage) -> Outcome;
+}
+
+pub(crate) trait Expectation: Send + Sync {
+    fn check(&self, stage: &mut Stage) -> Outcome;
+
+    /// Says what it accounts for in its window.
+    fn claim(&self, _claims: &mut Claims) {}
+}
+
+/// What the expectations of a window account for.
+#[derive(Debug, Default)]
+pub(crate) struct Claims {
+    pub violations: Vec<Invariant>,
+    pub refusal: bool,
+    pub launches: bool,
+    pub kills: bool,
+    pub reservations: bool,
+    pub releases: bool,
+    /// Agents whose reservations are checked.
+    pub reserved_on: Vec<Selector>,
+}
+
+pub(crate) enum Body {
+    Action(Box<dyn Action>),
+    Expectation(Box<dyn Expectation>),
+}
+
+impl Body {
+    pub(crate) fn action(action: impl Action + 'static) -> Result<Self, Diagnostic> {
+        Ok(Self::Action(Box::new(action)))
+    }
+
+    pub(crate) fn expectation(expectation: impl Expectation + 'static) -> Result<Self, Diagnostic> {
+        Ok(Self::Expectation(Box::new(expectation)))
+    }
+}
+
+pub(crate) struct Step {
+    pub name: Name,
+    /// The step on one line, with its parameters replaced.
+    pub text: String,
+    pub span: Span,
+    pub chain: Chain,
+    pub body: Body,
+}
+
+impl Step {
+    pub(crate) fn expectation(&self) -> Option<&dyn Expectation> {
+        if let Body::Expectation(expectation) = &self.body { Some(expectation.as_ref()) } else { None }
+    }
+
+    /// Points an error at this step, unless it has a more exact place, and adds the includes that led here.
+    pub(crate) fn place(&self, error: Diagnostic) -> Diagnostic {
+        self.chain.explain(error.at(&self.span))
+    }
+}
+
+/// A step that every scheduler has. The parser, the schema and the step reference all come from this.
+pub(crate) struct StepKind {
+    pub name: &'static str,
+    /// The key that a short argument stands under.
+    pub short: Option<&'static str>,
+    pub example: &'static str,
+    /// The JSON Schema of the long form, whose description is the step's.
+    pub schema: fn() -> Json,
+    /// Takes the long form; a bare step has an empty map.
+    pub compile: fn(&Node, &mut Context) -> Result<Body, Diagnostic>,
+}
+
+/// How a step is written, for the schema and the step reference.
+#[derive(Clone, Debug)]
+pub(crate) struct Syntax {
+    pub name: Name,
+    pub short: Option<Name>,
+    pub example: &'static str,
+    pub schema: Json,
+}
+
+impl Syntax {
+    /// The schema of a step that has the arguments `T`, and expects values for `fields`.
+    pub(crate) fn schema_with<T: JsonSchema>(fields: &[Field]) -> Json {
+        Self::add_fields(schema_of::<T>(), fields)
+    }
+
+    pub(crate) fn add_fields(mut schema: Json, fields: &[Field]) -> Json {
+        schema["type"] = "object".into();
+        let Json::Object(expected) = Shape::Fields(fields.to_vec()).expected_schema()["properties"].take() else { return schema };
+        for (name, property) in expected {
+            if schema["properties"].get(&name).is_none() {
+                schema["properties"][name] = property;
+            }
+        }
+        schema
+    }
+
+    /// A schema that is written by hand, under the doc comment of `T`.
+    pub(crate) fn described_by<T: JsonSchema>(mut schema: Json) -> Json {
+        schema["description"] = schema_of::<T>()["description"].take();
+        schema
+    }
+}

@@ -1,0 +1,132 @@
+//! `expect_unreserved_tasks`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde_json::json;
+
+use crate::cluster::{AgentIndex, Cluster, TaskIndex};
+use crate::model::text::brief_list;
+use crate::model::{Lot, Pool};
+use crate::spec::Node;
+use crate::spec::yaml::Yaml;
+use crate::steps::{Body, Claims, Expectation, Failure, Outcome, Selector, Stage, StepKind, Syntax};
+use crate::world::Window;
+
+pub(crate) const EXPECT_UNRESERVED_TASKS: StepKind = StepKind {
+    name: "expect_unreserved_tasks",
+    short: None,
+    example: "
+- launch_task: {name: db, queue: a, cpus: 2, mem: 4GiB, volume: 10GiB}
+- send_offer: a1
+- send_status: {task: db, state: finished}
+- expect_unreserved_tasks: []
+- send_offer: a1
+- expect_unreserved_tasks: [db]",
+    schema: || Syntax::described_by::<Unreserved>(json!({"type": ["array", "string"], "items": {"type": "string"}})),
+    compile: |node, context| {
+        context.require_offers(node)?;
+        if node.entries().is_some() {
+            return Err(node.error("expected a list of tasks").with_help("write `[]` for none"));
+        }
+        let tasks = node.one_or_many().iter().map(|task| context.names.task(task)).collect::<Result<_, _>>()?;
+        Body::expectation(Unreserved { tasks, written: node.clone() })
+    },
+};
+
+/// In the window, every volume that these tasks and their executors held was destroyed, every reservation of theirs
+/// was unreserved, and nothing else was released. What they held is read from their last launch before the window;
+/// name an earlier one by its id or as `launch#N`. Fails if a named task held none.
+#[derive(JsonSchema)]
+struct Unreserved {
+    #[schemars(skip)]
+    tasks: Vec<Selector>,
+    #[schemars(skip)]
+    written: Node,
+}
+
+/// Destroyed volumes and unreserved resources, by agent.
+#[derive(Clone, Default)]
+struct Releases(BTreeMap<AgentIndex, Pool>);
+
+/// What releasing these resources takes: a volume is destroyed, and its disk is then unreserved like the rest.
+fn releases_of(pool: &Pool) -> impl Iterator<Item = Lot> {
+    let volumes = pool.lots().iter().filter(|lot| lot.volume.is_some()).cloned();
+    volumes.chain(pool.lots().iter().filter(|lot| lot.is_dynamic()).map(Lot::without_volume))
+}
+
+impl Releases {
+    fn in_window(window: &Window) -> Self {
+        let mut releases = Self::default();
+        for (agent, lot) in window.destroyed.iter().chain(&window.unreserved) {
+            releases.0.entry(*agent).or_default().add(lot.clone());
+        }
+        releases
+    }
+
+    /// Takes out what a task held, with its executor's if that is not yet among `executors`. Returns what is not there.
+    fn take<'a>(&mut self, cluster: &'a Cluster, task: TaskIndex, executors: &mut BTreeSet<(AgentIndex, &'a str)>) -> Vec<Lot> {
+        let record = &cluster.tasks()[task];
+        let executor = record.executor.iter().filter(|executor| executors.insert((record.agent, &executor.id)));
+        let held = releases_of(&record.resources).chain(executor.flat_map(|executor| releases_of(&executor.resources)));
+        let released = self.0.entry(record.agent).or_default();
+        held.filter(|lot| !released.take(lot)).collect()
+    }
+}
+
+/// The last launch before the window of each name that a selector matches.
+fn launches_before(selector: &Selector, cluster: &Cluster, first: TaskIndex) -> Vec<TaskIndex> {
+    let earlier = |task: TaskIndex| {
+        let name = &cluster.tasks()[task].name;
+        let by_name = selector.pattern.matches(name);
+        let is_it = |at: &usize| cluster.tasks()[*at].started && (*at == task || (by_name && cluster.tasks()[*at].name == *name));
+        (0..first.min(task + 1)).rev().find(is_it)
+    };
+    selector.tasks(cluster).into_iter().filter_map(earlier).collect()
+}
+
+impl Expectation for Unreserved {
+    fn check(&self, stage: &mut Stage) -> Outcome {
+        let (cluster, window) = (stage.cluster(), &stage.world.window);
+        let (mut left, mut executors) = (Releases::in_window(window), BTreeSet::new());
+        let (mut actual, mut notes) = (Vec::new(), Vec::new());
+        for selector in &self.tasks {
+            let holds_some = |task: &TaskIndex| cluster.tasks()[*task].footprint().any(|lot| lot.is_dynamic() || lot.volume.is_some());
+            let tasks = launches_before(selector, cluster, window.first_task);
+            if tasks.is_empty() || !tasks.iter().all(holds_some) {
+                let cause = format!("`{selector}` held no reservation before this window, so none can have been released");
+                return Err(Failure::unmet(cause).and(|error| error.at(&selector.node.span)));
+            }
+            let kept: Vec<_> = tasks.into_iter().flat_map(|task| left.take(cluster, task, &mut executors)).collect();
+            match kept.is_empty() {
+                true => actual.push(selector.node.to_yaml()),
+                false => notes.push(format!("of what `{selector}` held, this was not released: {}", brief_list(kept))),
+            }
+        }
+        if notes.is_empty() && left.0.values().all(Pool::is_empty) {
+            return Ok(());
+        }
+        for task in (0..window.first_task).rev() {
+            let record = &cluster.tasks()[task];
+            let Some(pool) = left.0.get(&record.agent).filter(|pool| releases_of(&record.resources).any(|lot| pool.has(&lot))) else { continue };
+            let (mut rest, mut with_its) = (Releases(BTreeMap::from([(record.agent, pool.clone())])), executors.clone());
+            if rest.take(cluster, task, &mut with_its).is_empty() {
+                let is_last = !cluster.tasks()[task + 1..window.first_task].iter().any(|it| it.started && it.name == record.name);
+                actual.push(if is_last { record.name.as_str().into() } else { Yaml::from(record.id.as_str()) });
+                left.0.extend(rest.0);
+                executors = with_its;
+            }
+        }
+        let strays = left.0.iter().filter(|(_, pool)| !pool.is_empty());
+        let strays = brief_list(strays.map(|(agent, pool)| format!("{pool} on {}", cluster.agents()[*agent].info.name)));
+        let failure = match strays.is_empty() {
+            true => Failure::differs("the released tasks differ", &self.written, actual.into()),
+            false => Failure::unmet(format!("more was released than these tasks held: {strays}")),
+        };
+        Err(failure.with_notes(notes))
+    }
+
+    fn claim(&self, claims: &mut Claims) {
+        claims.releases = true;
+    }
+}

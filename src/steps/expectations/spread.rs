@@ -1,0 +1,106 @@
+//! `expect_spread`.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use crate::model::Name;
+use crate::model::text::brief_list;
+use crate::spec::{Diagnostic, Node};
+use crate::steps::matcher::{Expected, Shape};
+use crate::steps::{Body, Context, Expectation, Failure, FailureKind, Outcome, Selector, Stage, StepKind, Syntax};
+
+pub(crate) const EXPECT_SPREAD: StepKind = StepKind {
+    name: "expect_spread",
+    short: None,
+    example: "
+- launch_task: {name: web, count: 4, queue: a, cpus: 1, mem: 8GiB}
+- stabilize
+- expect_spread: {tasks: web-*, over: agent, each: {max: 2}, distinct: 2}",
+    schema: || Syntax::schema_with::<SpreadArguments>(Shape::of::<SpreadView>().fields()),
+    compile: Spread::compile,
+};
+
+/// How the matching tasks that are active are spread over places.
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "the names are read from the node")]
+struct SpreadArguments {
+    /// A pattern.
+    tasks: Name,
+    /// `agent`, `label`, `executor`, or an attribute of the agents such as `rack`.
+    over: Name,
+}
+
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "it gives the schema")]
+struct SpreadView {
+    /// How many are in each place that has any.
+    each: usize,
+    /// How many places have any.
+    distinct: usize,
+}
+
+struct Spread {
+    tasks: Selector,
+    over: Name,
+    each: Option<Expected>,
+    distinct: Option<Expected>,
+    written: Node,
+    /// Under `always`, a pattern may match nothing for a while.
+    may_match_nothing: bool,
+}
+
+impl Spread {
+    fn compile(node: &Node, context: &mut Context) -> Result<Body, Diagnostic> {
+        node.expect_entries("a map")?;
+        node.check_keys(["tasks", "over", "each", "distinct"])?;
+        let SpreadArguments { over, .. } = node.keeping(|key| key == "tasks" || key == "over").parse()?;
+        let names = &mut context.names;
+        if !matches!(over.as_str(), "agent" | "label" | "executor") {
+            names.attribute(node.nearest("over"))?;
+        }
+        let mut count = |key| node.get(key).map(|count| Expected::count(count, names)).transpose();
+        let (each, distinct) = (count("each")?, count("distinct")?);
+        if each.is_none() && distinct.is_none() {
+            return Err(node.error("this expectation checks nothing").with_help("give `each`, `distinct` or both"));
+        }
+        let tasks = names.launched_task(node.nearest("tasks"))?;
+        Body::expectation(Self { tasks, over, each, distinct, written: node.clone(), may_match_nothing: context.in_rule })
+    }
+}
+
+impl Expectation for Spread {
+    fn check(&self, stage: &mut Stage) -> Outcome {
+        let (cluster, mut places) = (stage.cluster(), BTreeMap::<Name, usize>::new());
+        for task in self.tasks.tasks(cluster).into_iter().filter(|task| cluster.state_of(*task).is_active()) {
+            let record = &cluster.tasks()[task];
+            let agent = &cluster.agents()[record.agent].info;
+            let place = match self.over.as_str() {
+                "agent" => Some(agent.name.clone()),
+                "label" => Some(agent.label.clone().unwrap_or("(default)".into())),
+                "executor" => record.executor.as_ref().map(|executor| format!("{} on {}", executor.id, agent.name).into()),
+                attribute => agent.attributes.get(attribute).cloned(),
+            };
+            let nowhere = || Failure::unmet(format!("{} on {} has no `{}`", record.name, agent.name, self.over));
+            *places.entry(place.ok_or_else(nowhere)?).or_default() += 1;
+        }
+        if places.is_empty() && !self.may_match_nothing {
+            let failure = self.tasks.nothing("no task that is active", cluster.task_names().keys());
+            return Err(Failure { kind: FailureKind::Unmatched, ..failure });
+        }
+        let failing = |expected: &Option<Expected>, count: &usize| expected.as_ref().is_some_and(|it| !it.holds(&Json::from(*count)));
+        let each = places.values().copied().find(|count| failing(&self.each, count));
+        let distinct = Some(places.len()).filter(|count| failing(&self.distinct, count));
+        if each.is_none() && distinct.is_none() {
+            return Ok(());
+        }
+        let mut actual = self.written.to_yaml();
+        for (key, count) in [("each", each), ("distinct", distinct)] {
+            count.into_iter().for_each(|count| actual[key] = count.into());
+        }
+        let spread = brief_list(places.iter().map(|(place, count)| format!("{count} in {place}")));
+        Err(Failure::differs("the spread differs", &self.written, actual).with_notes([format!("there are {spread}")]))
+    }
+}

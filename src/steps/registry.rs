@@ -1,0 +1,99 @@
+//! The schedulers that specs can name.
+
+use std::sync::Arc;
+
+use super::Declared;
+use crate::model::Name;
+use crate::spec::{Diagnostic, Node};
+use crate::world::Launcher;
+
+/// A scheduler before it is configured.
+pub(crate) trait SchedulerKind: Send + Sync {
+    fn name(&self) -> &str;
+
+    fn manual(&self) -> Manual;
+
+    /// The steps that it declares under any configuration.
+    fn steps(&self) -> &[Declared];
+
+    /// Checks a configuration, and starts nothing. A bare name has an empty map.
+    fn configure(&self, configuration: &Node) -> Result<Arc<dyn Configured>, Diagnostic>;
+
+    /// Built-in parameters that it replaces itself when it starts.
+    fn late_parameters(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether a configuration can declare steps that [`Self::steps`] does not list.
+    fn has_open_steps(&self) -> bool {
+        false
+    }
+}
+
+/// What the schema and the step reference say of a scheduler.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Manual {
+    pub summary: &'static str,
+    /// The `scheduler` and `cluster` keys that its steps' examples run under.
+    pub example_setup: &'static str,
+    pub configuration: Option<fn() -> serde_json::Value>,
+}
+
+/// A scheduler with its configuration.
+pub(crate) trait Configured: Launcher {
+    fn steps(&self) -> &[Declared];
+
+    /// The names of the tasks that the configuration asks for.
+    fn tasks(&self) -> Vec<Name> {
+        Vec::new()
+    }
+
+    fn accepts_master_only_clock(&self) -> bool {
+        false
+    }
+}
+
+/// The schedulers that a suite's specs can name.
+#[derive(Clone, Default)]
+pub struct Schedulers(Vec<Arc<dyn SchedulerKind>>);
+
+impl Schedulers {
+    /// None yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a [`Definition`](super::Definition), or all of another set. Each replaces any of the same name.
+    pub fn with(mut self, more: impl Into<Self>) -> Self {
+        for kind in more.into().0 {
+            self.0.retain(|known| known.name() != kind.name());
+            self.0.push(kind);
+        }
+        self
+    }
+
+    pub(crate) fn of(kind: impl SchedulerKind + 'static) -> Self {
+        Self(vec![Arc::new(kind)])
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &dyn SchedulerKind> + Clone {
+        self.0.iter().map(Arc::as_ref)
+    }
+
+    /// The scheduler that a spec names, and its configuration if it gives one.
+    pub(crate) fn named_by<'a>(&self, spec: &'a Node) -> Result<(&dyn SchedulerKind, Option<&'a Node>), Diagnostic> {
+        let names = || self.iter().map(SchedulerKind::name);
+        let (name, configuration) = match (spec.get("scheduler"), self.0.as_slice()) {
+            (None, [only]) => return Ok((only.as_ref(), None)),
+            (None, _) => return Err(spec.error("the key `scheduler` is missing").suggesting("", names())),
+            (Some(node), _) => match node.entries() {
+                Some([(name, configuration)]) => (name, Some(configuration)),
+                Some([_, (second, _), ..]) => return Err(second.error("a spec has one scheduler, and this is a second")),
+                _ => (node, None),
+            },
+        };
+        let text = name.expect_scalar("a scheduler's name, alone or over its configuration")?;
+        let kind = self.iter().find(|kind| kind.name() == text);
+        Ok((kind.ok_or_else(|| Diagnostic::unknown("scheduler", text, names()).at(&name.span))?, configuration))
+    }
+}
