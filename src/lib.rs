@@ -1,11 +1,32 @@
 //! Declarative scenario tests for cluster schedulers.
+//!
+//! A spec says in YAML what happens to a scheduler and what it must do about it. schedspec plays the spec against a
+//! mock cluster that enforces a real master's rules on a virtual clock, and reports each step.
+//!
+//! To test your own scheduler, implement [`Scheduler`], describe it in a [`Definition`], and hand that to
+//! [`harness`] in a `harness = false` test target.
 
+#[cfg(feature = "adapters")]
+mod adapters;
+mod built_in;
+#[cfg(feature = "cli")]
+mod cli;
 mod cluster;
+mod explore;
+mod harness;
 mod model;
+mod report;
+mod run;
 pub mod schedulers;
 mod spec;
 pub mod steps;
 mod world;
 
+#[cfg(feature = "cli")]
+pub use cli::cli;
+pub use harness::harness;
 pub use model::*;
+pub use run::{CaseOutcome, CaseRecord, Run, StepOutcome, StepRecord, Verdict, run};
+pub use spec::{Details, Diagnostic, Span};
+#[doc(inline)]
 pub use steps::{Definition, Failure, FailureKind, OfferFrom, Question, Request, Schedulers};

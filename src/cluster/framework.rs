@@ -61,7 +61,9 @@ impl Frameworks {
 
 fn check_roles(profile: &Profile) -> Result<(), String> {
     let bad_part = |part: &str| {
-        matches!(part, "" | "." | ".." | "*") || part.starts_with('-') || part.contains(|c: char| c <= ' ' || c == '\x7f')
+        matches!(part, "" | "." | ".." | "*")
+            || part.starts_with('-')
+            || part.contains(|c: char| c <= ' ' || c == '\x7f')
     };
     if let Some(role) = profile.roles.iter().find(|role| *role != "*" && role.split('/').any(bad_part)) {
         return Err(format!("{role:?} is not a valid role"));
@@ -112,7 +114,14 @@ impl Cluster {
             let id = framework.clone().unwrap_or_else(|| format_smolstr!("framework-{}", frameworks.all.len() + 1));
             let (principal, checkpoint) = (profile.principal.clone(), profile.checkpoint);
             let task_ids = HashMap::default();
-            frameworks.all.push(Framework { id, task_ids, principal, checkpoint, standing: Standing::Active, failover: None });
+            frameworks.all.push(Framework {
+                id,
+                task_ids,
+                principal,
+                checkpoint,
+                standing: Standing::Active,
+                failover: None,
+            });
             frameworks.all.len() - 1
         });
         let current = &mut frameworks.all[frameworks.current];
@@ -158,7 +167,8 @@ impl Cluster {
         self.reset_offers();
         let current = self.frameworks.current;
         if let Some(timeout) = self.profile().failover_timeout {
-            self.frameworks.all[current].failover = Some(self.timeouts.set(self.now + timeout.0, Timeout::Failover(current)));
+            self.frameworks.all[current].failover =
+                Some(self.timeouts.set(self.now + timeout.0, Timeout::Failover(current)));
         }
     }
 
@@ -181,6 +191,7 @@ impl Cluster {
         let current = self.frameworks.current;
         self.remove_framework(current);
         self.frameworks.all[current].standing = Standing::TornDown;
+        self.emit_regardless(Event::Disconnected);
     }
 
     pub(super) fn remove_framework(&mut self, framework: usize) {

@@ -57,7 +57,10 @@ fn check_group(executor: &Executor, tasks: &[Task]) -> Result<(), Violation> {
     let most = |amount: fn(&Lot) -> Amount| {
         executor.resources.lots().iter().map(|lot| i128::from(amount(lot).milli())).sum::<i128>()
     };
-    if most(|lot| lot.resources.cpus) < 10 || most(|lot| lot.resources.mem) < 32_000 || most(|lot| lot.resources.disk) <= 0 {
+    if most(|lot| lot.resources.cpus) < 10
+        || most(|lot| lot.resources.mem) < 32_000
+        || most(|lot| lot.resources.disk) <= 0
+    {
         let help = "a group's executor needs at least 0.01 cpus, 32 MiB of memory and some disk";
         return Err(invalid(format!("executor {} has only {}", executor.id, executor.resources), help));
     } else if tasks.is_empty() {
@@ -71,7 +74,10 @@ fn check_group(executor: &Executor, tasks: &[Task]) -> Result<(), Violation> {
         }
         for lot in task.resources.lots() {
             if taken.overlaps(&lot.resources.ports) {
-                return Err(invalid(format!("task {} repeats a port of its group", task.name), "give each its own ports"));
+                return Err(invalid(
+                    format!("task {} repeats a port of its group", task.name),
+                    "give each its own ports",
+                ));
             }
             taken.add(&lot.resources.ports);
         }
@@ -169,7 +175,9 @@ impl Cluster {
         let executors = &mut self.agents[agent].executors;
         match (running, starting) {
             (Some(at), _) => executors[at].active_tasks += tasks.len(),
-            (_, Some(info)) => executors.push(RunningExecutor { info: info.clone(), framework, active_tasks: tasks.len() }),
+            (_, Some(info)) => {
+                executors.push(RunningExecutor { info: info.clone(), framework, active_tasks: tasks.len() })
+            }
             _ => {}
         }
         let group = in_group.then_some(self.tasks.len());
@@ -228,7 +236,14 @@ impl Cluster {
         let hides = namesakes.into_iter().flatten().any(|other| self.tasks[other].held);
         if let Some(agent) = self.agent_named(&task.agent).filter(|_| !hides && self.tasks.len() < MAX_TASKS) {
             let record = TaskRecord::new(task, agent, self.frameworks.index());
-            self.record(TaskRecord { state, held: false, started: false, resources: Pool::default(), executor: None, ..record });
+            self.record(TaskRecord {
+                state,
+                held: false,
+                started: false,
+                resources: Pool::default(),
+                executor: None,
+                ..record
+            });
         }
     }
 }

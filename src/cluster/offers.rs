@@ -158,7 +158,9 @@ impl Cluster {
             executors: executors.map(|executor| executor.info.id.clone()).collect(),
             maintenance: state.offers.maintenance,
         };
-        self.offers.open.insert(id, OpenOffer { agent, role, resources, executors: offer.executors.clone(), timeout: None });
+        self.offers
+            .open
+            .insert(id, OpenOffer { agent, role, resources, executors: offer.executors.clone(), timeout: None });
         self.set_due(agent, None);
         self.consider_offering(agent);
         offer

@@ -17,16 +17,24 @@ impl Cluster {
         check_amounts(lots)?;
         for lot in lots {
             let flaw = |cause: &str, help| Err(invalid(format!("cannot reserve {lot}: {cause}"), help));
-            let Some(reservation) = lot.reservation.as_deref().filter(|_| lot.is_dynamic() && lot.volume.is_none()) else {
+            let Some(reservation) = lot.reservation.as_deref().filter(|_| lot.is_dynamic() && lot.volume.is_none())
+            else {
                 return flaw("it is not a plain dynamic reservation", "list resources in their reserved form");
             };
             let parent = reservation.refines.as_ref().map(|parent| &parent.role);
             if reservation.role != from.role || from.role == "*" {
-                return flaw(&format!("the offer is for `{}`", from.role), "reserve for the offer's role, which cannot be `*`");
+                return flaw(
+                    &format!("the offer is for `{}`", from.role),
+                    "reserve for the offer's role, which cannot be `*`",
+                );
             } else if !self.is_own_principal(reservation.principal.as_ref()) {
                 return flaw("the principal is not the framework's", "name the framework's principal");
-            } else if parent.is_some_and(|parent| *parent == reservation.role || !is_within(&reservation.role, parent)) {
-                return flaw("its role is not below the one that it refines", "refine a reservation to a strict sub-role");
+            } else if parent.is_some_and(|parent| *parent == reservation.role || !is_within(&reservation.role, parent))
+            {
+                return flaw(
+                    "its role is not below the one that it refines",
+                    "refine a reservation to a strict sub-role",
+                );
             }
         }
         let sources: Vec<_> = lots.iter().map(Lot::without_reservation).collect();
@@ -70,8 +78,12 @@ impl Cluster {
         check_amounts(lots)?;
         for (at, lot) in lots.iter().enumerate() {
             let flaw = |cause: &str, help| Err(invalid(format!("cannot create {lot}: {cause}"), help));
-            let (Some(volume), Some(reservation), false) = (&lot.volume, &lot.reservation, lot.resources.is_empty()) else {
-                return flaw("it is not a volume on reserved disk", "reserve the disk first, and give the volume an id");
+            let (Some(volume), Some(reservation), false) = (&lot.volume, &lot.reservation, lot.resources.is_empty())
+            else {
+                return flaw(
+                    "it is not a volume on reserved disk",
+                    "reserve the disk first, and give the volume an id",
+                );
             };
             check_id("volume", &volume.id)?;
             let clashes = |other: &Lot| {
@@ -99,8 +111,9 @@ impl Cluster {
             let cause = format!("cannot destroy {lot}: the agent has no such volume");
             return Err(invalid(cause, "repeat the volume exactly as it was offered"));
         }
-        from.take(lots.iter(), || "a destroy".into())
-            .map_err(|fault| invalid(fault.cause, "destroy a volume only when it is in the offer, so that nothing uses it"))?;
+        from.take(lots.iter(), || "a destroy".into()).map_err(|fault| {
+            invalid(fault.cause, "destroy a volume only when it is in the offer, so that nothing uses it")
+        })?;
         for lot in lots {
             from.pool.add(lot.without_volume());
             let agent = &mut self.agents[from.agent];
@@ -147,12 +160,14 @@ impl Cluster {
             let state = &self.agents[agent];
             let abandoned = |lot: &&Lot| lot.reservation.as_ref().is_some_and(|kept| self.is_abandoned(agent, kept));
             let leaked: Vec<_> = state.own.lots().iter().filter(abandoned).cloned().collect();
-            let is_leaked = |reservation: &Arc<_>| leaked.iter().any(|lot| lot.reservation.as_ref() == Some(reservation));
+            let is_leaked =
+                |reservation: &Arc<_>| leaked.iter().any(|lot| lot.reservation.as_ref() == Some(reservation));
             let gone = self.agents[agent].launched_on.extract_if(.., |(reservation, _)| is_leaked(reservation));
             let names: std::collections::BTreeSet<_> = gone.map(|(_, name)| name).collect();
             if !leaked.is_empty() {
                 let (names, host) = (brief_list(names), &self.agents[agent].info.name);
-                let cause = format!("{names} now runs on other resources, but {host} still has {}", brief_list(&leaked));
+                let cause =
+                    format!("{names} now runs on other resources, but {host} still has {}", brief_list(&leaked));
                 let help = "keep taking offers until the old reservations come back, then destroy and unreserve them";
                 self.violate(Invariant::ReservationLeak.broken(cause, help));
             }
@@ -162,7 +177,8 @@ impl Cluster {
     fn is_abandoned(&self, agent: AgentIndex, reservation: &Arc<Reservation>) -> bool {
         let moved = |name: &Name| {
             let latest = &self.tasks[self.task_names[name]];
-            let stays = latest.agent == agent && latest.footprint().any(|lot| lot.reservation.as_ref() == Some(reservation));
+            let stays =
+                latest.agent == agent && latest.footprint().any(|lot| lot.reservation.as_ref() == Some(reservation));
             latest.started && !stays
         };
         let mut users = self.agents[agent].launched_on.iter().filter(|(used, _)| used == reservation).peekable();

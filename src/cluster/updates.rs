@@ -129,7 +129,14 @@ impl Cluster {
     }
 
     /// Sends the master's own word on any task id.
-    pub(super) fn tell(&mut self, id: Name, agent: Option<Name>, report: Report, reason: &'static str, why: Option<&str>) {
+    pub(super) fn tell(
+        &mut self,
+        id: Name,
+        agent: Option<Name>,
+        report: Report,
+        reason: &'static str,
+        why: Option<&str>,
+    ) {
         let status = self.status(id, agent, Report { reason: Some(Name::new_static(reason)), ..report });
         self.emit(Event::Status(Status { message: why.map(Name::from), ..status }));
     }

@@ -81,7 +81,8 @@ impl<'de> de::Deserializer<'de> for &Node {
             Kind::Quoted(text) => return self.placed(visitor.visit_str(text)),
             Kind::Plain(text) => text,
         };
-        let float = || canonical(text).or_else(|| canonical(text.strip_suffix(".0")?)).filter(|it: &f64| it.is_finite());
+        let float =
+            || canonical(text).or_else(|| canonical(text.strip_suffix(".0")?)).filter(|it: &f64| it.is_finite());
         self.placed(if self.is_null() {
             visitor.visit_unit()
         } else if let Some(boolean) = self.boolean() {
@@ -119,7 +120,10 @@ impl<'de> de::Deserializer<'de> for &Node {
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
         let text = self.expect_scalar("a single value")?;
-        if matches!(self.kind, Kind::Plain(_)) && text.starts_with(['\u{201c}', '\u{2018}']) && text.ends_with(['\u{201d}', '\u{2019}']) {
+        if matches!(self.kind, Kind::Plain(_))
+            && text.starts_with(['\u{201c}', '\u{2018}'])
+            && text.ends_with(['\u{201d}', '\u{2019}'])
+        {
             return self.placed(Err(Diagnostic::new(format!("{text} is in curly quotes"))));
         }
         self.placed(visitor.visit_str(text))

@@ -51,7 +51,8 @@ impl Document {
                 matrix.push((name.clone(), non_empty(values, "a list of values")?));
             }
         }
-        let cases: Arc<[Node]> = root.get("cases").map(|node| non_empty(node, "a list of maps")).transpose()?.unwrap_or_default();
+        let cases: Arc<[Node]> =
+            root.get("cases").map(|node| non_empty(node, "a list of maps")).transpose()?.unwrap_or_default();
         for case in cases.iter() {
             for (key, _) in case.expect_entries("a map of parameters")? {
                 if let Some((other, _)) = matrix.iter().find(|(name, _)| name.text() == key.text()) {
@@ -60,7 +61,8 @@ impl Document {
                 }
             }
         }
-        let case_count = matrix.iter().fold(cases.len().max(1), |count, (_, values)| count.saturating_mul(values.len()));
+        let case_count =
+            matrix.iter().fold(cases.len().max(1), |count, (_, values)| count.saturating_mul(values.len()));
         if case_count > MOST_CASES {
             let place = root.entry("matrix").or(root.entry("cases")).map_or(&root, |(key, _)| key);
             return Err(place.error("the spec expands past the limit of 100,000 cases"));
@@ -95,7 +97,8 @@ fn extended(own: &Node, files: &Files, chain: &mut Vec<Arc<Fragment>>) -> Result
     let fragment = files.open(name)?;
     check_chain(chain.iter().map(Arc::as_ref), &fragment, name)?;
     chain.push(Arc::clone(&fragment));
-    let base = extended(&fragment.root, files, chain).map_err(|error| error.with_related(&name.span, "extended here"))?;
+    let base =
+        extended(&fragment.root, files, chain).map_err(|error| error.with_related(&name.span, "extended here"))?;
     // A map with one key names a scheduler, so two different ones do not merge; nor do defaults go over a deployed file.
     let scheduler = |spec: &Node| Some(spec.get("scheduler")?.entries()?.first()?.0.scalar()?.clone());
     let is_from_file = |name: &str| own.nearest("scheduler").nearest(name).get("from").is_some();

@@ -135,10 +135,16 @@ impl<'a> Expansion<'a> {
         self.walk(steps, &inner, &deeper, visit)?;
         self.open.pop();
         let unused = inner.unused().next();
-        unused.map_or(Ok(()), |key| Err(chain.explain(key.error(format!("the fragment does not use `<{}>`", key.text())))))
+        unused.map_or(Ok(()), |key| {
+            Err(chain.explain(key.error(format!("the fragment does not use `<{}>`", key.text()))))
+        })
     }
 
-    fn resolve<'s>(&self, argument: &Node, scope: &Rc<Scope<'s>>) -> Result<(Arc<Fragment>, Rc<Scope<'s>>), Diagnostic> {
+    fn resolve<'s>(
+        &self,
+        argument: &Node,
+        scope: &Rc<Scope<'s>>,
+    ) -> Result<(Arc<Fragment>, Rc<Scope<'s>>), Diagnostic> {
         argument.check_keys(["file", "with"])?;
         let file = scope.apply(argument.nearest("file"))?;
         let fragment = self.files.open(&file)?;

@@ -138,7 +138,10 @@ impl Node {
     }
 
     /// Refuses any key of this map that is not one of `valid`.
-    pub(crate) fn check_keys<T: AsRef<str>>(&self, valid: impl IntoIterator<Item = T> + Clone) -> Result<(), Diagnostic> {
+    pub(crate) fn check_keys<T: AsRef<str>>(
+        &self,
+        valid: impl IntoIterator<Item = T> + Clone,
+    ) -> Result<(), Diagnostic> {
         let is_valid = |key: &str| valid.clone().into_iter().any(|known| known.as_ref() == key);
         match self.entries().unwrap_or_default().iter().find(|(key, _)| !is_valid(key.text())) {
             Some((key, _)) => Err(key.unknown_key(valid)),
@@ -161,7 +164,9 @@ impl Node {
             Kind::Empty => {}
             Kind::Plain(text) | Kind::Quoted(text) => visit(text),
             Kind::List(items) => items.iter().for_each(|item| item.each_scalar(visit)),
-            Kind::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).for_each(|it| it.each_scalar(visit)),
+            Kind::Map(entries) => {
+                entries.iter().flat_map(|(key, value)| [key, value]).for_each(|it| it.each_scalar(visit))
+            }
         }
     }
 
@@ -180,7 +185,13 @@ impl Node {
     }
 
     pub(crate) fn write_flow(&self, line: &mut String, width: usize) {
-        fn sequence<T>(items: &[T], ends: [char; 2], line: &mut String, width: usize, write: fn(&T, &mut String, usize)) {
+        fn sequence<T>(
+            items: &[T],
+            ends: [char; 2],
+            line: &mut String,
+            width: usize,
+            write: fn(&T, &mut String, usize),
+        ) {
             line.push(ends[0]);
             for (at, item) in items.iter().enumerate() {
                 if line.len() > width {
@@ -218,7 +229,9 @@ pub(super) fn check_unique(entries: &[Entry]) -> Result<(), Diagnostic> {
             _ => seen.insert(key.text(), key),
         };
         if let Some(first) = first {
-            return Err(key.error(format!("the key `{}` is repeated", key.text())).with_related(&first.span, "first given here"));
+            return Err(key
+                .error(format!("the key `{}` is repeated", key.text()))
+                .with_related(&first.span, "first given here"));
         }
     }
     Ok(())

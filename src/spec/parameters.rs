@@ -90,7 +90,10 @@ impl<'a> Scope<'a> {
     }
 
     /// A scope inside this one. The values may use this one's parameters.
-    pub(crate) fn with<'e>(self: &Rc<Self>, entries: impl IntoIterator<Item = (&'e Node, &'e Node)>) -> Result<Rc<Self>, Diagnostic> {
+    pub(crate) fn with<'e>(
+        self: &Rc<Self>,
+        entries: impl IntoIterator<Item = (&'e Node, &'e Node)>,
+    ) -> Result<Rc<Self>, Diagnostic> {
         let mut own = Vec::new();
         for (key, value) in entries {
             if key.text() == "tmp" || key.text().is_empty() || !key.text().chars().all(is_name_char) {
@@ -130,10 +133,13 @@ impl<'a> Scope<'a> {
             return Ok(Node { kind: parameter.value.kind.clone(), span: at.span.clone(), templated: false });
         }
         self.built_in.value(name, at)?.map(|text| at.with_text(text)).ok_or_else(|| {
-            let error = Diagnostic::unknown("parameter", name, self.visible().map(|known| known.key.text())).at(&at.span);
+            let error =
+                Diagnostic::unknown("parameter", name, self.visible().map(|known| known.key.text())).at(&at.span);
             match error.help {
                 Some(_) => error,
-                None => error.with_help(format!("declare it under `matrix` or `cases`, or write `<<{name}>>` for the text itself")),
+                None => error.with_help(format!(
+                    "declare it under `matrix` or `cases`, or write `<<{name}>>` for the text itself"
+                )),
             }
         })
     }
@@ -176,7 +182,8 @@ impl<'a> Scope<'a> {
                 text.extend(["<", name, ">"]);
             } else {
                 let value = self.value(name, at)?;
-                let not_text = || at.error(format!("`<{name}>` is a list or a map, so it cannot be part of a longer text"));
+                let not_text =
+                    || at.error(format!("`<{name}>` is a list or a map, so it cannot be part of a longer text"));
                 text.push_str(value.scalar().ok_or_else(not_text)?);
             }
             if text.len() > LONGEST_TEXT {

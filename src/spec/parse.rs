@@ -92,7 +92,12 @@ impl<'a> Builder<'a> {
                 if self.open.len() == DEEPEST {
                     return Err(too_deep().at(&here()));
                 }
-                self.open.push(Open { start: bytes.start, first_child: self.done.len(), anchor, extent: Extent::default() });
+                self.open.push(Open {
+                    start: bytes.start,
+                    first_child: self.done.len(),
+                    anchor,
+                    extent: Extent::default(),
+                });
             }
             Event::SequenceEnd | Event::MappingEnd => self.close(event == Event::MappingEnd, bytes)?,
             Event::Alias(anchor) => {
@@ -101,7 +106,9 @@ impl<'a> Builder<'a> {
                 };
                 self.aliased += extent.nodes;
                 if self.aliased > MOST_ALIASED_NODES {
-                    return Err(Diagnostic::new("aliases expand past the limit of 10,000,000 values a file").at(&here()));
+                    return Err(
+                        Diagnostic::new("aliases expand past the limit of 10,000,000 values a file").at(&here())
+                    );
                 } else if self.open.len() + extent.depth > DEEPEST {
                     return Err(too_deep().at(&here()));
                 }
@@ -116,7 +123,11 @@ impl<'a> Builder<'a> {
         let Some(Open { start, first_child, anchor, extent }) = self.open.pop() else { return Ok(()) };
         let is_flow = matches!(self.source.text.as_bytes().get(start), Some(b'[' | b'{'));
         let last_child = self.done[first_child..].iter().rfind(|child| !matches!(child.kind, Kind::Empty));
-        let end = if is_flow { self.source.text.ceil_char_boundary(closer.start + 1) } else { last_child.map_or(start, |child| child.span.bytes().end) };
+        let end = if is_flow {
+            self.source.text.ceil_char_boundary(closer.start + 1)
+        } else {
+            last_child.map_or(start, |child| child.span.bytes().end)
+        };
         let mut children = self.done.drain(first_child..);
         let kind = match is_map {
             // A range has an exact length, so the entries go straight into their final allocation.
@@ -199,7 +210,10 @@ fn checked(mut entries: Arc<[Entry]>) -> Result<Arc<[Entry]>, Diagnostic> {
 /// In `{cpus: 0,5}`, YAML reads `5` as a key with no value.
 fn check_decimal_comma(before: &Node, key: &Node) -> Result<(), Diagnostic> {
     let digit = |c: char| c.is_ascii_digit();
-    if before.text().ends_with(digit) && key.text().starts_with(digit) && before.span.bytes().end + 1 == key.span.bytes().start {
+    if before.text().ends_with(digit)
+        && key.text().starts_with(digit)
+        && before.span.bytes().end + 1 == key.span.bytes().start
+    {
         let span = Span::new(&key.span.source, before.span.bytes().start..key.span.bytes().end);
         return Err(Diagnostic::new(decimal_comma(span.text())).at(&span));
     }

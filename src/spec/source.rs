@@ -51,7 +51,8 @@ impl Source {
     pub(crate) fn line_of(&self, byte: usize) -> (usize, usize) {
         let starts = self.line_starts.get_or_init(|| {
             let bytes = self.text.as_bytes();
-            let ends_line = |at: &usize| bytes[*at] == b'\n' || (bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
+            let ends_line =
+                |at: &usize| bytes[*at] == b'\n' || (bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
             std::iter::once(0).chain((0..bytes.len()).filter(ends_line).map(|at| at as u32 + 1)).collect()
         });
         let line = starts.partition_point(|start| *start as usize <= byte);
@@ -74,6 +75,11 @@ impl Span {
 
     pub(crate) fn bytes(&self) -> Range<usize> {
         self.start as usize..self.end as usize
+    }
+
+    /// Whether another place lies within this one.
+    pub(crate) fn holds(&self, inner: &Self) -> bool {
+        Arc::ptr_eq(&self.source, &inner.source) && self.start <= inner.start && inner.end <= self.end
     }
 
     /// The file, as it was named.

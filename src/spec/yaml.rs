@@ -14,7 +14,9 @@ impl Node {
                 self.parse().ok().filter(is_exact).unwrap_or_else(|| text.as_str().into())
             }
             Kind::List(items) => items.iter().map(Self::to_yaml).collect(),
-            Kind::Map(entries) => Yaml::Mapping(entries.iter().map(|(key, value)| (key.text().into(), value.to_yaml())).collect()),
+            Kind::Map(entries) => {
+                Yaml::Mapping(entries.iter().map(|(key, value)| (key.text().into(), value.to_yaml())).collect())
+            }
         }
     }
 }

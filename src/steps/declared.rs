@@ -48,7 +48,15 @@ impl Declared {
         schemas: impl Fn() -> Schemas + Send + Sync + 'static,
     ) -> Self {
         let (name, short, type_id) = (name.into(), short.map(Name::from), TypeId::of::<()>());
-        Self { name, short, example: "", type_id, parse: Arc::new(parse), schemas: Arc::new(schemas), shapes: Arc::default() }
+        Self {
+            name,
+            short,
+            example: "",
+            type_id,
+            parse: Arc::new(parse),
+            schemas: Arc::new(schemas),
+            shapes: Arc::default(),
+        }
     }
 
     pub(crate) fn request<R: Request>() -> Self {
@@ -56,11 +64,16 @@ impl Declared {
             let request: R = node.parse()?;
             Ok(Parsed { tasks: request.tasks(), then_offer: request.then_offer(), arguments: Box::new(request) })
         };
-        Self { example: R::EXAMPLE, type_id: TypeId::of::<R>(), ..Self::new(R::NAME, R::SHORT, parse, || (schema_of::<R>(), None)) }
+        Self {
+            example: R::EXAMPLE,
+            type_id: TypeId::of::<R>(),
+            ..Self::new(R::NAME, R::SHORT, parse, || (schema_of::<R>(), None))
+        }
     }
 
     pub(crate) fn question<Q: Question>() -> Self {
-        let parse = |node: &Node| Ok(Parsed { arguments: Box::new(node.parse::<Q>()?), tasks: Vec::new(), then_offer: None });
+        let parse =
+            |node: &Node| Ok(Parsed { arguments: Box::new(node.parse::<Q>()?), tasks: Vec::new(), then_offer: None });
         let schemas = || (schema_of::<Q>(), Some(schema_of::<Q::Answer>()));
         Self { example: Q::EXAMPLE, type_id: TypeId::of::<Q>(), ..Self::new(Q::NAME, Q::SHORT, parse, schemas) }
     }
@@ -144,7 +157,12 @@ impl Declared {
         }
         let wild = |key: &'static str| Some((key, node.get(key).filter(|value| value.text().contains('*'))?));
         let repeated = ["task", "agent", "queue"].into_iter().find_map(wild).map(|(key, pattern)| {
-            Selector::new(pattern).map(|selector| Repeated { key, selector, node: node.clone(), parse: Arc::clone(&self.parse) })
+            Selector::new(pattern).map(|selector| Repeated {
+                key,
+                selector,
+                node: node.clone(),
+                parse: Arc::clone(&self.parse),
+            })
         });
         Ok(Invocation { name: self.name.clone(), parsed, repeated: repeated.transpose()?.map(Box::new) })
     }
@@ -153,7 +171,9 @@ impl Declared {
 fn define_custom_resources(node: &Node, context: &mut Context) {
     for (key, value) in node.entries().unwrap_or_default() {
         match key.text() {
-            "custom" => value.entries().unwrap_or_default().iter().for_each(|(name, _)| context.names.define_word(name.text())),
+            "custom" => {
+                value.entries().unwrap_or_default().iter().for_each(|(name, _)| context.names.define_word(name.text()))
+            }
             _ => define_custom_resources(value, context),
         }
     }
@@ -177,20 +197,26 @@ impl Repeated {
     fn expand(&self, stage: &mut Stage, requested_tasks: &[Name]) -> Result<Vec<(Name, Parsed)>, Failure> {
         let (selector, cluster) = (&self.selector, stage.cluster());
         let names: Vec<Name> = match self.key {
-            "agent" => selector.some_agents(cluster)?.iter().map(|agent| cluster.agents()[*agent].info.name.clone()).collect(),
+            "agent" => {
+                selector.some_agents(cluster)?.iter().map(|agent| cluster.agents()[*agent].info.name.clone()).collect()
+            }
             "task" => {
                 let launched = selector.tasks(cluster).into_iter().map(|task| &cluster.tasks()[task]);
                 let waiting = requested_tasks.iter().filter(|name| !cluster.task_names().contains_key(*name));
-                let names: Vec<_> = launched.filter(|task| task.is_active()).map(|task| &task.name).chain(waiting).cloned().collect();
+                let names: Vec<_> =
+                    launched.filter(|task| task.is_active()).map(|task| &task.name).chain(waiting).cloned().collect();
                 if names.is_empty() {
                     return Err(selector.nothing("no task that is waiting or active", cluster.task_names().keys()));
                 }
                 names
             }
             _ => {
-                let unlisted = || Failure::impossible("the scheduler does not list its queues, so a pattern cannot name them");
+                let unlisted =
+                    || Failure::impossible("the scheduler does not list its queues, so a pattern cannot name them");
                 let queues = stage.world.queues()?.ok_or_else(unlisted)?;
-                let matches = |queue: &&Name| selector.pattern.matches(queue) || selector.pattern.matches(&format!("root.{queue}"));
+                let matches = |queue: &&Name| {
+                    selector.pattern.matches(queue) || selector.pattern.matches(&format!("root.{queue}"))
+                };
                 let names: Vec<_> = queues.iter().filter(matches).cloned().collect();
                 if names.is_empty() {
                     return Err(selector.nothing("no queue", &queues));
@@ -244,7 +270,8 @@ impl Action for Ask {
         // One refusal must not stand for all, or `expect_refused` would pass although some requests went through.
         match accepted.filter(|_| stage.world.window.refusal.is_some()) {
             Some(name) => stage.check_not_refused().map_err(|failure| {
-                failure.with_help(format!("it accepted the request for {name}: name the two cases in steps of their own"))
+                failure
+                    .with_help(format!("it accepted the request for {name}: name the two cases in steps of their own"))
             }),
             None => Ok(()),
         }
@@ -277,7 +304,8 @@ impl Check {
 impl Expectation for Check {
     fn check(&self, stage: &mut Stage) -> Outcome {
         let Some(repeated) = &self.call.repeated else { return self.ask("", &self.call.parsed, stage) };
-        let each = repeated.expand(stage, &[]).map_err(|failure| Failure { kind: FailureKind::Unmatched, ..failure })?;
+        let each =
+            repeated.expand(stage, &[]).map_err(|failure| Failure { kind: FailureKind::Unmatched, ..failure })?;
         each.iter().try_for_each(|(name, parsed)| self.ask(&format!(" of {name}"), parsed, stage))
     }
 }

@@ -16,9 +16,9 @@ pub(crate) use declared::{Declared, Parsed};
 #[doc(hidden)]
 pub use definition::Definition;
 pub(crate) use engine::*;
-pub(crate) use expectations::always::rules;
 #[doc(hidden)]
 pub use engine::{Failure, FailureKind};
+pub(crate) use expectations::always::rules;
 #[doc(hidden)]
 pub use registry::Schedulers;
 pub(crate) use registry::{Configured, Manual, SchedulerKind};

@@ -88,7 +88,9 @@ impl Schedulers {
             (None, _) => return Err(spec.error("the key `scheduler` is missing").suggesting("", names())),
             (Some(node), _) => match node.entries() {
                 Some([(name, configuration)]) => (name, Some(configuration)),
-                Some([_, (second, _), ..]) => return Err(second.error("a spec has one scheduler, and this is a second")),
+                Some([_, (second, _), ..]) => {
+                    return Err(second.error("a spec has one scheduler, and this is a second"));
+                }
                 _ => (node, None),
             },
         };

@@ -182,14 +182,17 @@ impl World {
             }
             if self.desk.borrow().crashed {
                 self.restart(None, false)?;
-            } else if let Some((number, event)) = (!self.wire.holds_events).then(|| self.cluster.take_event()).flatten() {
+            } else if let Some((number, event)) = (!self.wire.holds_events).then(|| self.cluster.take_event()).flatten()
+            {
                 self.deliver(Some(number), event)?;
             } else if self.cluster.fire_timeout().is_some() {
                 self.absorb();
             } else if let Some(timer) = self.take_due_timer() {
                 timers += 1;
                 self.deliver(None, Event::Timer(timer))?;
-            } else if !self.wait(Wait::Quiet { owes_answer: !self.debts.is_empty(), connected: self.cluster.is_connected() })? {
+            } else if !self
+                .wait(Wait::Quiet { owes_answer: !self.debts.is_empty(), connected: self.cluster.is_connected() })?
+            {
                 break;
             }
         }

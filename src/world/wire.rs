@@ -82,7 +82,8 @@ impl World {
             if let Call::Kill(target) = call {
                 self.news.push(News::KillAsked(target.task.clone()));
             }
-            let arrived = |id: &str| self.cluster.task_with_id(id).is_some_and(|at| self.cluster.tasks()[at].is_active());
+            let arrived =
+                |id: &str| self.cluster.task_with_id(id).is_some_and(|at| self.cluster.tasks()[at].is_active());
             let astray = call.tasks().filter(|task| !arrived(&task.id));
             self.news.extend(astray.map(|task| News::LaunchAstray(Box::new(task.clone()))));
         }
@@ -133,7 +134,9 @@ impl World {
             Event::Status(status) => {
                 match (status.update, self.cluster.profile().acknowledges) {
                     (Some(update), true) => self.debts.incur(Owed::Update(update), &status.task, now, step),
-                    (Some(update), false) => acknowledgement = Some(Call::Acknowledge { task: status.task.clone(), update }),
+                    (Some(update), false) => {
+                        acknowledgement = Some(Call::Acknowledge { task: status.task.clone(), update })
+                    }
                     (None, _) => {}
                 }
                 self.news.extend(self.keeps_news.then(|| News::Told(status.task.clone(), status.state)));

@@ -34,7 +34,9 @@ struct AddAgent(#[schemars(with = "()")] Vec<AgentSetup>);
 impl AddAgent {
     fn compile(node: &Node, context: &mut Context) -> Result<Body, Diagnostic> {
         let entries = match ["agent", "name"].into_iter().find_map(|key| node.entry(key)) {
-            Some((key, name)) if name.scalar().is_some() => vec![(name.clone(), node.keeping(|other| other != key.text()))],
+            Some((key, name)) if name.scalar().is_some() => {
+                vec![(name.clone(), node.keeping(|other| other != key.text()))]
+            }
             _ => node.expect_entries("a map of names to agents")?.to_vec(),
         };
         let mut agents = Vec::new();

@@ -105,8 +105,11 @@ impl Stabilize {
             true => "the master still had a timeout pending".into(),
             false => format!("a task or a reservation changed as late as {}", Period(cluster.last_change())),
         };
-        Failure::new(FailureKind::Expectation, format!("the cluster did not stabilize within {}: {cause}", self.within()))
-            .with_help("if the scheduler is making progress, raise `within`")
+        Failure::new(
+            FailureKind::Expectation,
+            format!("the cluster did not stabilize within {}: {cause}", self.within()),
+        )
+        .with_help("if the scheduler is making progress, raise `within`")
     }
 }
 
@@ -154,7 +157,11 @@ pub(crate) const FINISH_AFTER: StepKind = StepKind {
         for (tasks, time) in node.expect_entries("a map of task patterns to durations")? {
             lifetimes.push((context.names.task(tasks)?.pattern, time.parse()?));
         }
-        if lifetimes.is_empty() { Err(node.error("the step names no task")) } else { Body::action(FinishAfter(lifetimes)) }
+        if lifetimes.is_empty() {
+            Err(node.error("the step names no task"))
+        } else {
+            Body::action(FinishAfter(lifetimes))
+        }
     },
 };
 

@@ -34,7 +34,9 @@ impl Action for IfPossible {
         let obstacle = match outcome {
             Err(failure) if failure.kind == FailureKind::Impossible => Some(failure.diagnostic.message.clone()),
             Err(failure) => return Err(failure),
-            Ok(()) if stage.world.is_running() => stage.world.window.refusal.take().map(|refusal| format!("refused with {refusal}")),
+            Ok(()) if stage.world.is_running() => {
+                stage.world.window.refusal.take().map(|refusal| format!("refused with {refusal}"))
+            }
             Ok(()) => None,
         };
         if obstacle.is_some() {

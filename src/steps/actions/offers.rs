@@ -73,9 +73,15 @@ impl SendOffer {
             return agents.resolve(cluster);
         }
         let forced = OfferTerms { force: true, ..self.terms.clone() };
-        let hopeful = |agent: &_| !matches!(cluster.next_offer(*agent, &forced), Err(NoOffer::Absent(_) | NoOffer::Full | NoOffer::Gpus));
+        let hopeful = |agent: &_| {
+            !matches!(cluster.next_offer(*agent, &forced), Err(NoOffer::Absent(_) | NoOffer::Full | NoOffer::Gpus))
+        };
         let agents: Vec<_> = (0..cluster.agents().len()).filter(hopeful).collect();
-        if agents.is_empty() { Err(Failure::impossible("no agent is up and has anything to offer")) } else { Ok(agents) }
+        if agents.is_empty() {
+            Err(Failure::impossible("no agent is up and has anything to offer"))
+        } else {
+            Ok(agents)
+        }
     }
 
     /// Offers those of the agents that can be offered now, and returns the rest with what is in their way.
@@ -93,7 +99,11 @@ impl SendOffer {
         cluster.send_offers(offers);
         stage.settle(|_| "offers were sent".into())?;
         // The answer may have been a revive.
-        if waiting.is_empty() { Ok(waiting) } else { self.offer(waiting.into_iter().map(|(agent, _)| agent).collect(), stage) }
+        if waiting.is_empty() {
+            Ok(waiting)
+        } else {
+            self.offer(waiting.into_iter().map(|(agent, _)| agent).collect(), stage)
+        }
     }
 }
 
@@ -108,7 +118,9 @@ impl Action for SendOffer {
         loop {
             let waiting = self.offer(agents, stage)?;
             let Some((agent, obstacle)) = waiting.first() else { return Ok(()) };
-            let expiry = |(_, obstacle): &(_, NoOffer)| if let NoOffer::Filtered { until } = obstacle { Some(*until) } else { None };
+            let expiry = |(_, obstacle): &(_, NoOffer)| {
+                if let NoOffer::Filtered { until } = obstacle { Some(*until) } else { None }
+            };
             let in_time = |time: &Duration| *time <= start + within.0;
             let filter_ends = waiting.iter().filter_map(expiry).filter(in_time).min();
             if filter_ends.is_none() && !stage.now_or_never && stage.world.wait(Wait::Call)? {
@@ -176,7 +188,9 @@ impl Action for RescindOffer {
         let agents = self.0.resolve(cluster)?;
         if agents.iter().all(|agent| cluster.open_offers(*agent).is_empty()) {
             let failure = Failure::impossible("there is no outstanding offer to rescind");
-            return Err(failure.with_help("to rescind an offer that the scheduler answers at once, `hold: calls` before it"));
+            return Err(
+                failure.with_help("to rescind an offer that the scheduler answers at once, `hold: calls` before it")
+            );
         }
         agents.into_iter().for_each(|agent| cluster.rescind_offers_of(agent));
         Ok(())

@@ -67,7 +67,10 @@ impl SendStatus {
         }
         let named = node.nearest(if by_id { "id" } else { "task" });
         if force {
-            names.define_tasks(named.one_or_many().iter().filter_map(Node::scalar).filter(|it| !it.contains('*')).cloned().collect(), named)?;
+            names.define_tasks(
+                named.one_or_many().iter().filter_map(Node::scalar).filter(|it| !it.contains('*')).cloned().collect(),
+                named,
+            )?;
         }
         let tasks = if by_id { vec![Selector::new(named)?] } else { selectors(named, names, Names::task)? };
         let reason = reason.map(|reason| reason.to_ascii_lowercase().trim_start_matches("reason_").into());
@@ -80,7 +83,11 @@ impl SendStatus {
         match cluster.check_report(task, self.report.state) {
             Ok(()) => cluster.report(task, self.report.clone()),
             Err(_) if self.force => cluster.force_update(cluster.tasks()[task].id.clone(), None, self.report.clone()),
-            Err(cause) => return Err(Failure::impossible(cause).with_help("no real cluster does this; `force: true` sends it anyway")),
+            Err(cause) => {
+                return Err(
+                    Failure::impossible(cause).with_help("no real cluster does this; `force: true` sends it anyway")
+                );
+            }
         }
         stage.settle(|world| format!("{} became {}", world.cluster.tasks()[task].name, self.report.state))
     }
@@ -101,7 +108,10 @@ impl Action for SendStatus {
         for selector in &self.tasks {
             let (cluster, text) = (stage.cluster(), selector.pattern.text());
             let tasks = match self.by_id {
-                true => cluster.task_with_id(text).map(|task| vec![task]).ok_or_else(|| selector.nothing("no task's id", [])),
+                true => cluster
+                    .task_with_id(text)
+                    .map(|task| vec![task])
+                    .ok_or_else(|| selector.nothing("no task's id", [])),
                 false => active_tasks(selector, cluster),
             };
             match tasks {

@@ -61,7 +61,8 @@ impl Agents {
     }
 
     pub(super) fn new(node: &Node, names: &mut Names) -> Result<Self, Diagnostic> {
-        Self::optional(node, names)?.ok_or_else(|| node.error("the step names no agent").with_help("give `agent` or `hosting`"))
+        Self::optional(node, names)?
+            .ok_or_else(|| node.error("the step names no agent").with_help("give `agent` or `hosting`"))
     }
 
     /// Each agent once, in the order given.
@@ -72,7 +73,8 @@ impl Agents {
         }
         for selector in &self.hosting {
             let tasks = selector.some_tasks(cluster)?.into_iter().map(|task| &cluster.tasks()[task]);
-            let hosts: Vec<_> = tasks.filter(|task| task.is_active() || !selector.is_wild()).map(|task| task.agent).collect();
+            let hosts: Vec<_> =
+                tasks.filter(|task| task.is_active() || !selector.is_wild()).map(|task| task.agent).collect();
             if hosts.is_empty() {
                 return Err(selector.nothing("no task that is active", []));
             }

@@ -53,7 +53,10 @@ pub(crate) const RECONNECT: StepKind = StepKind {
 - expect_agent: {agent: a2, state: unreachable}",
     schema: schema_of::<ReconnectArguments>,
     compile: |node, context| {
-        let late = node.parse::<ReconnectArguments>()?.without.map(|_| selectors(node.nearest("without"), &mut context.names, Names::agent));
+        let late = node
+            .parse::<ReconnectArguments>()?
+            .without
+            .map(|_| selectors(node.nearest("without"), &mut context.names, Names::agent));
         Body::action(Reconnect(late.transpose()?.unwrap_or_default()))
     },
 };

@@ -67,7 +67,10 @@ impl<'a> Context<'a> {
 
     /// Refuses a step that moves time for a scheduler whose own timers cannot follow.
     pub(crate) fn require_virtual_clock(&self, at: &Node) -> Result<(), Diagnostic> {
-        if self.master_only || self.scheduler.habitat() != Habitat::RealTime || self.scheduler.accepts_master_only_clock() {
+        if self.master_only
+            || self.scheduler.habitat() != Habitat::RealTime
+            || self.scheduler.accepts_master_only_clock()
+        {
             return Ok(());
         }
         let cause = "this step moves the virtual clock, but the framework's own timers run on real time";
@@ -85,7 +88,13 @@ impl<'a> Context<'a> {
             _ => return Err(node.mismatch("a step: a name, or a map with one key")),
         };
         let body = self.compile_body(name, argument).map_err(|error| error.at(&node.span))?;
-        Ok(Step { name: name.text().into(), text: node.summary(200), span: node.span.clone(), chain: chain.clone(), body })
+        Ok(Step {
+            name: name.text().into(),
+            text: node.summary(200),
+            span: node.span.clone(),
+            chain: chain.clone(),
+            body,
+        })
     }
 
     fn compile_body(&mut self, name: &Node, argument: Option<&Node>) -> Result<Body, Diagnostic> {
@@ -118,7 +127,8 @@ impl<'a> Context<'a> {
             let own: Vec<_> = own.collect();
             return if own.is_empty() { error } else { error.with_help(format!("it declares: {}", own.join(", "))) };
         }
-        let error = Diagnostic::unknown("step", step, catalog::STEPS.iter().map(|kind| kind.name).chain(own)).at(&name.span);
+        let error =
+            Diagnostic::unknown("step", step, catalog::STEPS.iter().map(|kind| kind.name).chain(own)).at(&name.span);
         match step.split_once(':') {
             Some((step, argument)) => error.with_help(format!("put a space after the colon: `{step}: {argument}`")),
             None => error,

@@ -140,8 +140,11 @@ fn list_differences(path: &str, expected: &Yaml, actual: &Yaml, found: &mut Vec<
         (Yaml::Sequence(wanted), Yaml::Sequence(got)) => {
             let (missing, unexpected) = (surplus(wanted, got), surplus(got, wanted));
             let parts = [("missing", missing), ("unexpected", unexpected)];
-            let parts: Vec<_> = parts.iter().filter(|(_, list)| !list.is_empty()).map(|(how, list)| format!("{how} {list}")).collect();
-            found.push(at + &if parts.is_empty() { format!("the order is {}", shown(actual)) } else { parts.join(", but ") });
+            let parts: Vec<_> =
+                parts.iter().filter(|(_, list)| !list.is_empty()).map(|(how, list)| format!("{how} {list}")).collect();
+            found.push(
+                at + &if parts.is_empty() { format!("the order is {}", shown(actual)) } else { parts.join(", but ") },
+            );
         }
         _ => found.push(format!("{at}expected {}, actual {}", shown(expected), shown(actual))),
     }

@@ -194,23 +194,32 @@ impl Names {
 
     /// The first mention that has matched nothing by the end of the case, with its step.
     pub(crate) fn first_unmatched(&self, cluster: &Cluster) -> Option<(Option<usize>, Failure)> {
-        let requested = std::cell::LazyCell::new(|| self.tasks.iter().map(|task| (task.clone(), ())).collect::<BTreeMap<_, _>>());
+        let requested =
+            std::cell::LazyCell::new(|| self.tasks.iter().map(|task| (task.clone(), ())).collect::<BTreeMap<_, _>>());
         let configured = std::cell::LazyCell::new(|| {
             let mut words = self.words.clone();
             self.configurations.iter().for_each(|node| node.each_scalar(&mut |word| drop(words.insert(word.clone()))));
             words
         });
         self.mentions.iter().find_map(|(sort, selector, step)| {
-            let launched = || selector.pattern.select(cluster.task_names()).next().is_some() || !selector.tasks(cluster).is_empty();
+            let launched = || {
+                selector.pattern.select(cluster.task_names()).next().is_some() || !selector.tasks(cluster).is_empty()
+            };
             let failure = match sort {
                 Sort::Task if launched() || selector.pattern.select(&requested).next().is_some() => return None,
-                Sort::Task => selector.nothing("no task that was configured, requested or launched", cluster.task_names().keys().chain(&self.tasks)),
+                Sort::Task => selector.nothing(
+                    "no task that was configured, requested or launched",
+                    cluster.task_names().keys().chain(&self.tasks),
+                ),
                 Sort::LaunchedTask if launched() => return None,
-                Sort::LaunchedTask => selector.nothing("no task that was launched, so the rule checked nothing", cluster.task_names().keys()),
+                Sort::LaunchedTask => selector
+                    .nothing("no task that was launched, so the rule checked nothing", cluster.task_names().keys()),
                 Sort::Agent => selector.some_agents(cluster).err()?,
                 _ if configured.contains(selector.pattern.text()) => return None,
                 Sort::Label => selector.nothing("no label of an agent, the configuration or a request", &self.words),
-                Sort::Resource => selector.nothing("no custom resource of an agent, the configuration or a request", &self.words),
+                Sort::Resource => {
+                    selector.nothing("no custom resource of an agent, the configuration or a request", &self.words)
+                }
             };
             Some((*step, Failure { kind: FailureKind::Unmatched, ..failure }))
         })

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use crate::cluster::{Change, Cluster, Invariant, Presence, TaskIndex};
 use crate::model::{Amount, Name, Resources, Size, TaskState};
-use crate::steps::queues::{DecUsage, ExpectQueue, ExpectUsage, IncUsage, QueueReading, SetUsage, Usage};
+use crate::steps::queues::{DecUsage, ExpectQueue, ExpectUsage, IncUsage, QueueReading, RemoveQueue, SetUsage, Usage};
 use crate::steps::work::LaunchTask;
 use crate::steps::{Configured, Question};
 use crate::world::{Arguments, Fault, News, World};
@@ -89,7 +89,11 @@ fn describe((queue, label): &Key) -> String {
 }
 
 fn amount(resource: &str, amount: Amount) -> String {
-    if matches!(resource, "mem" | "disk") { format!("{} of {resource}", Size(amount)) } else { format!("{amount} {resource}") }
+    if matches!(resource, "mem" | "disk") {
+        format!("{} of {resource}", Size(amount))
+    } else {
+        format!("{amount} {resource}")
+    }
 }
 
 /// The answer to a question, or `None` if the scheduler refuses it, as it does for a queue that it has removed.
@@ -120,6 +124,12 @@ impl QueueWatch {
                     self.changed.insert(account);
                 }
                 self.touched_by_hand.insert(key);
+            }
+        } else if let Some(RemoveQueue { queue }) = arguments.downcast_ref() {
+            // What was put in by hand may go with it.
+            let is_affected = |key: &&Key| lineage(queue).any(|queue| key.0 == queue);
+            for account in self.touched_by_hand.iter().filter(is_affected).filter_map(|key| self.keys.get(key)) {
+                self.accounts[*account].needs_new_baseline = true;
             }
         } else if let Some(LaunchTask { name, queue: Some(queue), label, .. }) = arguments.downcast_ref() {
             self.requested.insert(name.clone(), queue.clone());
@@ -180,7 +190,8 @@ impl QueueWatch {
     fn review(&mut self, cluster: &Cluster, task: TaskIndex, change: impl FnOnce(&mut Standing)) {
         let (record, standing) = (&cluster.tasks()[task], &mut self.tasks[task]);
         change(standing);
-        standing.given_up |= record.is_being_killed() || cluster.agents()[record.agent].presence == Presence::Unreachable;
+        standing.given_up |=
+            record.is_being_killed() || cluster.agents()[record.agent].presence == Presence::Unreachable;
         let charge = match record.is_active() {
             true if !standing.given_up && !standing.unconfirmed => Charge::Sure,
             false if standing.told_of_end => Charge::None,
@@ -221,13 +232,18 @@ impl QueueWatch {
         // A launch that crossed a change of the totals, or that waited on the wire, was right when it was made.
         let is_holding = world.wire.holds_calls || world.wire.holds_events;
         let raced = std::mem::replace(&mut self.was_holding, is_holding) || is_holding || agents_changed;
-        if raced || !self.asks_queue || !world.is_running() { Ok(()) } else { self.check_entitlements(world, &launched) }
+        if raced || !self.asks_queue || !world.is_running() {
+            Ok(())
+        } else {
+            self.check_entitlements(world, &launched)
+        }
     }
 
     fn hear(&mut self, cluster: &Cluster, news: News) {
         match news {
             News::LaunchAstray(task) => {
-                let label = cluster.agent_named(&task.agent).and_then(|agent| cluster.agents()[agent].info.label.clone());
+                let label =
+                    cluster.agent_named(&task.agent).and_then(|agent| cluster.agents()[agent].info.label.clone());
                 let could_fit = |agent: usize| cluster.agents()[agent].info.total.contains(&task.resources.total());
                 if let Some(account) = self.account_of(&task.name, task.queue.as_ref(), &label)
                     && cluster.agent_named(&task.agent).is_some_and(could_fit)
@@ -238,7 +254,10 @@ impl QueueWatch {
                 }
             }
             News::KillAsked(id) => {
-                cluster.task_with_id(&id).into_iter().for_each(|task| self.review(cluster, task, |it| it.given_up = true));
+                cluster
+                    .task_with_id(&id)
+                    .into_iter()
+                    .for_each(|task| self.review(cluster, task, |it| it.given_up = true));
             }
             News::Told(id, state) => {
                 if !state.is_active() && state != TaskState::Unreachable {
@@ -281,7 +300,8 @@ impl QueueWatch {
             else {
                 continue;
             };
-            let total = self.totals.get_or_insert_with(|| partition_totals(&world.cluster)).entry(key.1.clone()).or_default();
+            let total =
+                self.totals.get_or_insert_with(|| partition_totals(&world.cluster)).entry(key.1.clone()).or_default();
             let used = |resource: &str| sure.get(resource) - exempt.get(resource);
             let is_over = |resource: &&Name| {
                 let (used, total) = (BigInt::from(used(resource).milli()), BigInt::from(total.get(resource).milli()));
@@ -295,7 +315,8 @@ impl QueueWatch {
                     amount(resource, used(resource)),
                     amount(resource, total.get(resource)),
                 );
-                let help = "before a launch, check that the task fits within the maximum of its queue and of every ancestor";
+                let help =
+                    "before a launch, check that the task fits within the maximum of its queue and of every ancestor";
                 world.window.note_violation(Invariant::OverEntitlement.broken(cause, help));
             }
         }
@@ -326,21 +347,29 @@ impl QueueWatch {
         let Some(usage) = ask(world, ExpectUsage { queue, label })? else { return Ok(()) };
         let milli = |resources: &Resources, name: &str| i128::from(resources.get(name).milli());
         if std::mem::take(&mut account.needs_new_baseline) {
-            account.baseline = Baseline { usage: usage.clone(), sure: account.sure.clone(), unsure: account.unsure.clone() };
+            account.baseline =
+                Baseline { usage: usage.clone(), sure: account.sure.clone(), unsure: account.unsure.clone() };
         }
         let (used, baseline) = (&usage.used, &account.baseline);
         let running = |usage: &Usage, name: &str| milli(&usage.used, name) - milli(&usage.reserved, name);
         let counted = self.counted.as_deref().unwrap_or_default();
         // A scheduler need not track every resource, but it must track those that it counts, and some.
-        let tracks = |name: &str| !used.get(name).is_zero() || counted.iter().any(|it| it == name) || (counted.is_empty() && used.is_empty());
+        let tracks = |name: &str| {
+            !used.get(name).is_zero() || counted.iter().any(|it| it == name) || (counted.is_empty() && used.is_empty())
+        };
         for (name, _) in used.scalars().chain(account.sure.scalars()).filter(|(name, _)| tracks(name)) {
             let by_hand = running(&baseline.usage, name) - milli(&baseline.sure, name);
             let claimed = running(&usage, name) - by_hand;
             let (sure, unsure) = (milli(&account.sure, name), milli(&account.unsure, name));
-            if !(sure - milli(&baseline.unsure, name)..=sure + unsure).contains(&claimed) {
-                let shown = |milli: i128| amount(name, Amount::from_milli(milli.clamp(i64::MIN.into(), i64::MAX.into()) as i64));
+            // A counter that a spec lowered below what its tasks hold may stop at zero as they end.
+            let may_be_clamped = by_hand < 0 && claimed > sure;
+            if !may_be_clamped && !(sure - milli(&baseline.unsure, name)..=sure + unsure).contains(&claimed) {
+                let shown = |milli: i128| {
+                    amount(name, Amount::from_milli(milli.clamp(i64::MIN.into(), i64::MAX.into()) as i64))
+                };
                 let (key, held) = (describe(&account.key), shown(if claimed < sure { sure } else { sure + unsure }));
-                let cause = format!("{key} says that its tasks use {}, but on the cluster they hold {held}", shown(claimed));
+                let cause =
+                    format!("{key} says that its tasks use {}, but on the cluster they hold {held}", shown(claimed));
                 let help = "charge a queue at each launch, and release the charge once, however the task ends";
                 world.window.note_violation(Invariant::UsageDrift.broken(cause, help));
                 break;

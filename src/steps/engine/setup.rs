@@ -116,7 +116,9 @@ impl AgentSpec {
             check_amounts(&reserved.resources, node)?;
             if !resources.take(&reserved.resources.clone().into()) {
                 return Err(node.error(format!("the agent has only {} left to reserve", resources.unreserved())));
-            } else if reserved.volume.is_some() && (reserved.resources.disk.is_zero() || volumes.contains(&&reserved.volume)) {
+            } else if reserved.volume.is_some()
+                && (reserved.resources.disk.is_zero() || volumes.contains(&&reserved.volume))
+            {
                 return Err(node.error("a volume needs `disk`, and an id of its own"));
             }
             volumes.push(&reserved.volume);
@@ -154,7 +156,9 @@ impl Reserved {
 
 fn check_amounts(resources: &Resources, node: &Node) -> Result<(), Diagnostic> {
     match resources.scalars().find(|(_, amount)| !(Amount::ZERO..=LARGEST_AMOUNT).contains(amount)) {
-        Some((name, _)) => Err(node.nearest(name).error(format!("an agent's `{name}` is from 0 to the limit of 10,000,000,000"))),
+        Some((name, _)) => {
+            Err(node.nearest(name).error(format!("an agent's `{name}` is from 0 to the limit of 10,000,000,000")))
+        }
         None => Ok(()),
     }
 }

@@ -8,7 +8,7 @@ use super::{Failure, FailureKind, Outcome, Step};
 use crate::cluster::{Change, Cluster, Invariant};
 use crate::model::{Period, TaskState};
 use crate::steps::Configured;
-use crate::world::{Arguments, Fault, World};
+use crate::world::{Arguments, Fault, Wait, World};
 
 /// Past this many moves in one step in which no task or reservation changes, the step would never end.
 const MOST_IDLE_MOVES: u64 = 1_000_000;
@@ -58,7 +58,7 @@ impl Stage {
             world,
             rules: Vec::new(),
             allowed: Vec::new(),
- claimed: Vec::new(),
+            claimed: Vec::new(),
             note: None,
             now_or_never: false,
             skipped: false,
@@ -136,7 +136,11 @@ impl Stage {
             _ => None,
         };
         match &mut self.history {
-            Some(history) => history.extend(changes.drain(..).map(|it| Moment { time: cluster.now(), state: state(&it), change: it })),
+            Some(history) => history.extend(changes.drain(..).map(|it| Moment {
+                time: cluster.now(),
+                state: state(&it),
+                change: it,
+            })),
             None => changes.clear(),
         }
         self.check_violations()?;
@@ -151,9 +155,11 @@ impl Stage {
         }
         let endless = if self.idle_moves > MOST_IDLE_MOVES {
             let cause = "the step passed the limit of 1,000,000 timers and offers in a row that changed nothing";
-            Invariant::Livelock.broken(cause, "set timers only while there is something to wait for, or play for less time")
+            Invariant::Livelock
+                .broken(cause, "set timers only while there is something to wait for, or play for less time")
         } else if relaunches(cluster) - self.relaunches.1 > SPARE_RELAUNCHES + cluster.task_names().len() {
-            Invariant::Livelock.broken("tasks are ended and launched again without end, and no time passes", "wait before a relaunch")
+            Invariant::Livelock
+                .broken("tasks are ended and launched again without end, and no time passes", "wait before a relaunch")
         } else {
             return Ok(());
         };
@@ -163,9 +169,10 @@ impl Stage {
     pub(crate) fn check_violations(&mut self) -> Outcome {
         self.world.absorb();
         let is_tolerated = |invariant| self.allowed.contains(&invariant) || self.claimed.contains(&invariant);
- let mut broken = self.world.window.violations.iter().filter(|it| !is_tolerated(it.invariant));
+        let mut broken = self.world.window.violations.iter().filter(|it| !is_tolerated(it.invariant));
         let Some(first) = broken.next() else { return Ok(()) };
-        Err(Failure::from(first).with_notes(broken.take(3).map(|next| format!("then `{}`: {}", next.invariant, next.cause))))
+        Err(Failure::from(first)
+            .with_notes(broken.take(3).map(|next| format!("then `{}`: {}", next.invariant, next.cause))))
     }
 
     /// Checks the `always` rules from this index on.
@@ -173,10 +180,19 @@ impl Stage {
         for at in first..self.rules.len() {
             let rule = Arc::clone(&self.rules[at]);
             if let Some(Err(mut failure)) = rule.expectation().map(|expectation| expectation.check(self)) {
-                let note = format!("this `always` rule broke at {}, after {}", Period(self.now()), describe(&self.world));
+                let note =
+                    format!("this `always` rule broke at {}, after {}", Period(self.now()), describe(&self.world));
                 failure.diagnostic.notes.insert(0, note);
                 return Err(failure.and(|error| rule.place(error)));
             }
+        }
+        Ok(())
+    }
+
+    /// Lets a framework on real time finish reacting, so that a late call is not missed.
+    pub(crate) fn wait_for_stillness(&mut self) -> Outcome {
+        while self.world.wait(Wait::Stillness)? {
+            self.settle(|_| "the framework called".into())?;
         }
         Ok(())
     }
@@ -206,7 +222,9 @@ impl Stage {
             self.settle(|_| "offers were sent".into())?;
         } else {
             let times = [cluster.next_allocation(), cluster.next_finish(), self.world.next_due()];
-            let Some(time) = times.into_iter().flatten().min().filter(|time| *time <= deadline) else { return Ok(false) };
+            let Some(time) = times.into_iter().flatten().min().filter(|time| *time <= deadline) else {
+                return Ok(false);
+            };
             self.tick(time)?;
         }
         Ok(true)

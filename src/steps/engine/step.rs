@@ -98,7 +98,9 @@ impl Syntax {
 
     pub(crate) fn add_fields(mut schema: Json, fields: &[Field]) -> Json {
         schema["type"] = "object".into();
-        let Json::Object(expected) = Shape::Fields(fields.to_vec()).expected_schema()["properties"].take() else { return schema };
+        let Json::Object(expected) = Shape::Fields(fields.to_vec()).expected_schema()["properties"].take() else {
+            return schema;
+        };
         for (name, property) in expected {
             if schema["properties"].get(&name).is_none() {
                 schema["properties"][name] = property;

@@ -17,7 +17,9 @@ pub(crate) const ALWAYS: StepKind = StepKind {
     - expect_usage: {queue: b, used: {mem: {max: 16GiB}}}
 - launch_task: {name: low, count: 20, queue: b, cpus: 500m, mem: 2GiB}
 - stabilize",
-    schema: || Syntax::described_by::<Always>(json!({"type": "array", "minItems": 1, "items": {"$ref": "#/definitions/step"}})),
+    schema: || {
+        Syntax::described_by::<Always>(json!({"type": "array", "minItems": 1, "items": {"$ref": "#/definitions/step"}}))
+    },
     compile: |node, context| Body::expectation(Always(rules(node, context)?)),
 };
 

@@ -38,7 +38,12 @@ impl Expectation for Happened {
 }
 
 fn targets(counted: &BTreeMap<Target, usize>) -> Vec<Item> {
-    let item = |(it, times): (&Target, &usize)| Item { label: it.label.clone(), id: it.id.clone(), task: it.task, times: *times };
+    let item = |(it, times): (&Target, &usize)| Item {
+        label: it.label.clone(),
+        id: it.id.clone(),
+        task: it.task,
+        times: *times,
+    };
     counted.iter().map(item).collect()
 }
 
@@ -112,7 +117,9 @@ pub(crate) const EXPECT_DECLINED_OFFERS: StepKind = StepKind {
             written: node.clone(),
             items: |world| {
                 let declined = world.window.declined.iter();
-                declined.map(|(agent, times)| Item { label: agent.clone(), id: agent.clone(), task: None, times: *times }).collect()
+                declined
+                    .map(|(agent, times)| Item { label: agent.clone(), id: agent.clone(), task: None, times: *times })
+                    .collect()
             },
             claim: |_| {},
         })

@@ -65,7 +65,8 @@ struct NoViolation;
 
 impl Expectation for NoViolation {
     fn check(&self, stage: &mut Stage) -> Outcome {
-        let broken = stage.world.window.violations.iter().find(|violation| !stage.allowed.contains(&violation.invariant));
+        let broken =
+            stage.world.window.violations.iter().find(|violation| !stage.allowed.contains(&violation.invariant));
         broken.map_or(Ok(()), |violation| Err(violation.into()))
     }
 }
@@ -97,7 +98,9 @@ struct Refused {
 
 impl Expectation for Refused {
     fn check(&self, stage: &mut Stage) -> Outcome {
-        let Some(refusal) = &stage.world.window.refusal else { return Err(Failure::unmet("the scheduler refused nothing")) };
+        let Some(refusal) = &stage.world.window.refusal else {
+            return Err(Failure::unmet("the scheduler refused nothing"));
+        };
         match &self.code {
             Some(code) if *code != refusal.code => {
                 let failure = Failure::differs("the refusal differs", &self.written, refusal.code.as_str().into());

@@ -121,7 +121,9 @@ fn views(event: &Event, cluster: &Cluster) -> Vec<serde_json::Value> {
         Event::OperationStatus { id, agent, error } => {
             json!({"event": Sort::OperationStatus, "id": id, "agent": agent, "message": error})
         }
-        Event::ExecutorExited { agent, executor } => json!({"event": Sort::ExecutorExited, "agent": agent, "id": executor}),
+        Event::ExecutorExited { agent, executor } => {
+            json!({"event": Sort::ExecutorExited, "agent": agent, "id": executor})
+        }
         Event::Error(message) => json!({"event": Sort::Error, "message": message}),
     };
     view.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
@@ -132,7 +134,9 @@ impl Expectation for Events {
     fn check(&self, stage: &mut Stage) -> Outcome {
         let window = &stage.world.window;
         if window.omitted > 0 {
-            return Err(Failure::unmet("the window has more than the limit of 10,000 events and calls that can be checked"));
+            return Err(Failure::unmet(
+                "the window has more than the limit of 10,000 events and calls that can be checked",
+            ));
         }
         let events = window.messages.iter().flat_map(|(_, message)| match message {
             Message::Event(event) => views(event, stage.cluster()),

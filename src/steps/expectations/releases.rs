@@ -65,7 +65,12 @@ impl Releases {
     }
 
     /// Takes out what a task held, with its executor's if that is not yet among `executors`. Returns what is not there.
-    fn take<'a>(&mut self, cluster: &'a Cluster, task: TaskIndex, executors: &mut BTreeSet<(AgentIndex, &'a str)>) -> Vec<Lot> {
+    fn take<'a>(
+        &mut self,
+        cluster: &'a Cluster,
+        task: TaskIndex,
+        executors: &mut BTreeSet<(AgentIndex, &'a str)>,
+    ) -> Vec<Lot> {
         let record = &cluster.tasks()[task];
         let executor = record.executor.iter().filter(|executor| executors.insert((record.agent, &executor.id)));
         let held = releases_of(&record.resources).chain(executor.flat_map(|executor| releases_of(&executor.resources)));
@@ -79,7 +84,9 @@ fn launches_before(selector: &Selector, cluster: &Cluster, first: TaskIndex) -> 
     let earlier = |task: TaskIndex| {
         let name = &cluster.tasks()[task].name;
         let by_name = selector.pattern.matches(name);
-        let is_it = |at: &usize| cluster.tasks()[*at].started && (*at == task || (by_name && cluster.tasks()[*at].name == *name));
+        let is_it = |at: &usize| {
+            cluster.tasks()[*at].started && (*at == task || (by_name && cluster.tasks()[*at].name == *name))
+        };
         (0..first.min(task + 1)).rev().find(is_it)
     };
     selector.tasks(cluster).into_iter().filter_map(earlier).collect()
@@ -91,10 +98,13 @@ impl Expectation for Unreserved {
         let (mut left, mut executors) = (Releases::in_window(window), BTreeSet::new());
         let (mut actual, mut notes) = (Vec::new(), Vec::new());
         for selector in &self.tasks {
-            let holds_some = |task: &TaskIndex| cluster.tasks()[*task].footprint().any(|lot| lot.is_dynamic() || lot.volume.is_some());
+            let holds_some = |task: &TaskIndex| {
+                cluster.tasks()[*task].footprint().any(|lot| lot.is_dynamic() || lot.volume.is_some())
+            };
             let tasks = launches_before(selector, cluster, window.first_task);
             if tasks.is_empty() || !tasks.iter().all(holds_some) {
-                let cause = format!("`{selector}` held no reservation before this window, so none can have been released");
+                let cause =
+                    format!("`{selector}` held no reservation before this window, so none can have been released");
                 return Err(Failure::unmet(cause).and(|error| error.at(&selector.node.span)));
             }
             let kept: Vec<_> = tasks.into_iter().flat_map(|task| left.take(cluster, task, &mut executors)).collect();
@@ -108,17 +118,24 @@ impl Expectation for Unreserved {
         }
         for task in (0..window.first_task).rev() {
             let record = &cluster.tasks()[task];
-            let Some(pool) = left.0.get(&record.agent).filter(|pool| releases_of(&record.resources).any(|lot| pool.has(&lot))) else { continue };
-            let (mut rest, mut with_its) = (Releases(BTreeMap::from([(record.agent, pool.clone())])), executors.clone());
+            let Some(pool) =
+                left.0.get(&record.agent).filter(|pool| releases_of(&record.resources).any(|lot| pool.has(&lot)))
+            else {
+                continue;
+            };
+            let (mut rest, mut with_its) =
+                (Releases(BTreeMap::from([(record.agent, pool.clone())])), executors.clone());
             if rest.take(cluster, task, &mut with_its).is_empty() {
-                let is_last = !cluster.tasks()[task + 1..window.first_task].iter().any(|it| it.started && it.name == record.name);
+                let is_last =
+                    !cluster.tasks()[task + 1..window.first_task].iter().any(|it| it.started && it.name == record.name);
                 actual.push(if is_last { record.name.as_str().into() } else { Yaml::from(record.id.as_str()) });
                 left.0.extend(rest.0);
                 executors = with_its;
             }
         }
         let strays = left.0.iter().filter(|(_, pool)| !pool.is_empty());
-        let strays = brief_list(strays.map(|(agent, pool)| format!("{pool} on {}", cluster.agents()[*agent].info.name)));
+        let strays =
+            brief_list(strays.map(|(agent, pool)| format!("{pool} on {}", cluster.agents()[*agent].info.name)));
         let failure = match strays.is_empty() {
             true => Failure::differs("the released tasks differ", &self.written, actual.into()),
             false => Failure::unmet(format!("more was released than these tasks held: {strays}")),

@@ -67,7 +67,14 @@ impl Spread {
             return Err(node.error("this expectation checks nothing").with_help("give `each`, `distinct` or both"));
         }
         let tasks = names.launched_task(node.nearest("tasks"))?;
-        Body::expectation(Self { tasks, over, each, distinct, written: node.clone(), may_match_nothing: context.in_rule })
+        Body::expectation(Self {
+            tasks,
+            over,
+            each,
+            distinct,
+            written: node.clone(),
+            may_match_nothing: context.in_rule,
+        })
     }
 }
 
@@ -80,7 +87,9 @@ impl Expectation for Spread {
             let place = match self.over.as_str() {
                 "agent" => Some(agent.name.clone()),
                 "label" => Some(agent.label.clone().unwrap_or("(default)".into())),
-                "executor" => record.executor.as_ref().map(|executor| format!("{} on {}", executor.id, agent.name).into()),
+                "executor" => {
+                    record.executor.as_ref().map(|executor| format!("{} on {}", executor.id, agent.name).into())
+                }
                 attribute => agent.attributes.get(attribute).cloned(),
             };
             let nowhere = || Failure::unmet(format!("{} on {} has no `{}`", record.name, agent.name, self.over));
@@ -90,7 +99,9 @@ impl Expectation for Spread {
             let failure = self.tasks.nothing("no task that is active", cluster.task_names().keys());
             return Err(Failure { kind: FailureKind::Unmatched, ..failure });
         }
-        let failing = |expected: &Option<Expected>, count: &usize| expected.as_ref().is_some_and(|it| !it.holds(&Json::from(*count)));
+        let failing = |expected: &Option<Expected>, count: &usize| {
+            expected.as_ref().is_some_and(|it| !it.holds(&Json::from(*count)))
+        };
         let each = places.values().copied().find(|count| failing(&self.each, count));
         let distinct = Some(places.len()).filter(|count| failing(&self.distinct, count));
         if each.is_none() && distinct.is_none() {

@@ -12,7 +12,9 @@ use crate::model::{Name, Period, Pool, Resources};
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
 use crate::steps::matcher::{Expected, Group, Item, Shape, Unit};
-use crate::steps::{Body, Claims, Context, Expectation, Failure, FailureKind, Outcome, Selector, Stage, StepKind, Syntax};
+use crate::steps::{
+    Body, Claims, Context, Expectation, Failure, FailureKind, Outcome, Selector, Stage, StepKind, Syntax,
+};
 
 pub(crate) const EXPECT_TASKS: StepKind = StepKind {
     name: "expect_tasks",
@@ -27,7 +29,8 @@ pub(crate) const EXPECT_TASKS: StepKind = StepKind {
     schema: || {
         let mut task = Shape::Fields(task_view::fields().to_vec()).expected_schema();
         task["properties"]["count"] = Shape::Number(Unit::Count).expected_schema();
-        task["properties"]["count"]["description"] = "How many of the matching tasks are as described. Default: all.".into();
+        task["properties"]["count"]["description"] =
+            "How many of the matching tasks are as described. Default: all.".into();
         let either = json!({"anyOf": [task["properties"]["state"], task]});
         Syntax::described_by::<Tasks>(json!({"type": "object", "minProperties": 1, "additionalProperties": either}))
     },
@@ -66,9 +69,13 @@ impl Expectation for Tasks {
         let (cluster, mut notes) = (stage.cluster(), Vec::new());
         let describe = |item: &Item, expected: &Expected| task_view::describe(cluster, item, expected);
         let compare = |group: &Group| {
-            let items: Vec<_> = group.selector.tasks(cluster).into_iter().map(|task| task_view::item(cluster, task)).collect();
+            let items: Vec<_> =
+                group.selector.tasks(cluster).into_iter().map(|task| task_view::item(cluster, task)).collect();
             let difference = group.compare(items.iter(), &describe, self.may_match_nothing, &mut notes);
-            notes.extend((difference.is_some() && items.is_empty()).then(|| format!("no task `{}` has been launched", group.selector)));
+            notes.extend(
+                (difference.is_some() && items.is_empty())
+                    .then(|| format!("no task `{}` has been launched", group.selector)),
+            );
             difference
         };
         let differences: Vec<_> = self.groups.iter().map(compare).collect();

@@ -29,7 +29,10 @@ enum Test {
     Length(Box<Expected>),
     List(Vec<Expected>, Order),
     /// If `whole`, whatever has no part must be zero or absent.
-    Parts { parts: Vec<Part>, whole: bool },
+    Parts {
+        parts: Vec<Part>,
+        whole: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +63,8 @@ enum Lookup {
 static ZERO: std::sync::LazyLock<Json> = std::sync::LazyLock::new(|| 0.into());
 
 fn has_only(node: &Node, keys: &[&str]) -> bool {
-    node.entries().is_some_and(|entries| !entries.is_empty() && entries.iter().all(|(key, _)| keys.contains(&key.text())))
+    node.entries()
+        .is_some_and(|entries| !entries.is_empty() && entries.iter().all(|(key, _)| keys.contains(&key.text())))
 }
 
 fn checks_nothing(node: &Node) -> Diagnostic {
@@ -100,14 +104,18 @@ impl Expected {
             (Shape::List(item), Kind::List(items)) => Test::List(each(items, item, names)?, Order::Any),
             (Shape::List(item), Kind::Map(entries)) if !has_only(node, &["min", "max"]) => {
                 node.check_keys(["in_order", "contains", "min", "max"])?;
-                let [(form, list)] = &entries[..] else { return Err(node.mismatch("a list, `in_order` or `contains`")) };
+                let [(form, list)] = &entries[..] else {
+                    return Err(node.mismatch("a list, `in_order` or `contains`"));
+                };
                 match (form.text(), list.expect_items("a list")?) {
                     ("contains", []) => return Err(checks_nothing(node)),
                     ("contains", items) => Test::List(each(items, item, names)?, Order::Contained),
                     (_, items) => Test::List(each(items, item, names)?, Order::Same),
                 }
             }
-            (Shape::List(_), _) => Test::Length(Box::new(Self::count(node, names).map_err(|_| node.mismatch("a list or its length"))?)),
+            (Shape::List(_), _) => {
+                Test::Length(Box::new(Self::count(node, names).map_err(|_| node.mismatch("a list or its length"))?))
+            }
             (Shape::Map(value), _) => Self::map(node, value, names)?,
             (Shape::Fields(fields), _) => return Self::of_fields(node, fields, |_| false, names),
             (Shape::Resources, _) => Self::resources(node, names)?,
@@ -132,7 +140,9 @@ impl Expected {
             }
             parts.push(match field.in_place {
                 true => Self::amount(field, value, Lookup::InPlace, names)?,
-                false => Part { key: field.name.clone(), lookup: Lookup::Key, value: Self::new(value, &field.shape, names)? },
+                false => {
+                    Part { key: field.name.clone(), lookup: Lookup::Key, value: Self::new(value, &field.shape, names)? }
+                }
             });
         }
         if parts.is_empty() {
@@ -206,7 +216,11 @@ impl Expected {
                 let mut parts = Vec::new();
                 for (key, value) in node.expect_entries("a map of resources to amounts")? {
                     names.custom_resource(key);
-                    parts.push(Part { key: key.text().into(), lookup: Lookup::Amount, value: Self::new(value, shape, names)? });
+                    parts.push(Part {
+                        key: key.text().into(),
+                        lookup: Lookup::Amount,
+                        value: Self::new(value, shape, names)?,
+                    });
                 }
                 Self { node: node.clone(), test: Self::amounts(parts) }
             }
@@ -244,7 +258,9 @@ impl Expected {
                 _ => paired(wanted, found).iter().flatten().count() == wanted.len(),
             }),
             Test::Parts { parts, whole } => {
-                actual.is_object() && parts.iter().all(|part| part.holds(actual)) && !(*whole && extras(parts, actual).next().is_some())
+                actual.is_object()
+                    && parts.iter().all(|part| part.holds(actual))
+                    && !(*whole && extras(parts, actual).next().is_some())
             }
         }
     }
@@ -311,7 +327,8 @@ impl Part {
 }
 
 fn extras<'a>(parts: &'a [Part], actual: &'a Json) -> impl Iterator<Item = (&'a String, &'a Json)> {
-    let is_nothing = |value: &Json| value.as_f64() == Some(0.0) && parts.iter().all(|part| part.lookup == Lookup::Amount);
+    let is_nothing =
+        |value: &Json| value.as_f64() == Some(0.0) && parts.iter().all(|part| part.lookup == Lookup::Amount);
     let entries = actual.as_object().into_iter().flatten();
     entries.filter(move |(key, value)| !parts.iter().any(|part| part.key == **key) && !is_nothing(value))
 }
@@ -323,7 +340,11 @@ fn paired(wanted: &[Expected], found: &[Json]) -> Vec<Option<usize>> {
 /// Matched items as written, each unmatched one against a leftover as its closest candidate, then the rest.
 fn observed_list(wanted: &[Expected], found: &[Json], order: Order) -> Yaml {
     if order == Order::Same {
-        return found.iter().enumerate().map(|(at, it)| wanted.get(at).map_or_else(|| to_yaml(it), |want| want.observed(it))).collect();
+        return found
+            .iter()
+            .enumerate()
+            .map(|(at, it)| wanted.get(at).map_or_else(|| to_yaml(it), |want| want.observed(it)))
+            .collect();
     }
     let serves = paired(wanted, found);
     let mut served = vec![false; wanted.len()];

@@ -131,7 +131,9 @@ impl Shape {
 
     fn fields_in(schema: &Json, in_place: bool) -> Vec<Field> {
         let field = |(name, property): (&String, &Json)| match Self::from_schema(property) {
-            Self::Resources if name == IN_PLACE => Self::resource_fields().iter().map(|it| Field { in_place: true, ..it.clone() }).collect(),
+            Self::Resources if name == IN_PLACE => {
+                Self::resource_fields().iter().map(|it| Field { in_place: true, ..it.clone() }).collect()
+            }
             shape => {
                 let description = property["description"].as_str().map(str::to_owned);
                 vec![Field { name: name.into(), shape, description, in_place }]

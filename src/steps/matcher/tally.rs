@@ -49,7 +49,8 @@ impl Group {
         long.check_keys(fields.iter().map(|field| field.name.as_str()).chain(["count"]))?;
         let count = long.get("count").map(|count| Expected::count(count, names)).transpose()?;
         let only_counts = count.is_some() && long.entries().is_some_and(|entries| entries.len() == 1);
-        let details = (!only_counts).then(|| Expected::of_fields(&long, fields, |key| key == "count", names)).transpose()?;
+        let details =
+            (!only_counts).then(|| Expected::of_fields(&long, fields, |key| key == "count", names)).transpose()?;
         Ok(Self { selector, written: value.clone(), count, details })
     }
 
@@ -87,7 +88,10 @@ impl Group {
             let mut actual = details.observed(actual);
             actual.as_mapping_mut().map(|fields| fields.shift_remove("count"));
             let (example, actual) = (&item.label, crate::spec::yaml::flow(&actual));
-            notes.push(format!("{others} of the tasks that match `{}` differ, such as {example}: {actual}", self.selector));
+            notes.push(format!(
+                "{others} of the tasks that match `{}` differ, such as {example}: {actual}",
+                self.selector
+            ));
         }
         let is_short = self.written.entries().is_none() || Expected::is_form(&self.written);
         Some(match first_other.filter(|_| self.count.is_none()) {
@@ -129,16 +133,19 @@ impl Tally {
         names: &mut Names,
         select: fn(&mut Names, &Node) -> Result<Selector, Diagnostic>,
     ) -> Result<Self, Diagnostic> {
-        let is_count = node.text().starts_with(|c: char| c.is_ascii_digit() || c == '-') && Unit::Plain.read(node.text()).is_ok();
+        let is_count =
+            node.text().starts_with(|c: char| c.is_ascii_digit() || c == '-') && Unit::Plain.read(node.text()).is_ok();
         match node.entries() {
             _ if is_count || Expected::is_form(node) => Ok(Self::Total(Expected::count(node, names)?)),
             Some([]) => Err(node.error("this expectation checks nothing").with_help("write `[]` for none")),
             Some(entries) => {
-                let group = |(key, value): &(Node, Node)| Group::new(select(names, key)?, value, fields, "count", names);
+                let group =
+                    |(key, value): &(Node, Node)| Group::new(select(names, key)?, value, fields, "count", names);
                 Ok(Self::Groups(entries.iter().map(group).collect::<Result<_, _>>()?))
             }
             None => {
-                let selectors = node.one_or_many().iter().map(|name| select(names, name)).collect::<Result<Vec<_>, _>>()?;
+                let selectors =
+                    node.one_or_many().iter().map(|name| select(names, name)).collect::<Result<Vec<_>, _>>()?;
                 let distinct: foldhash::HashSet<_> = node.one_or_many().iter().map(Node::text).collect();
                 let repeats = if distinct.len() < selectors.len() { Repeats::Count } else { repeats };
                 Ok(Self::List(selectors, repeats))
@@ -201,14 +208,16 @@ fn compare_list(selectors: &[Selector], items: &[Item], repeats: Repeats) -> Opt
             (left[at], served[want]) = (left[at] - 1, true);
         }
     }
-    let rest: Vec<_> = items.iter().zip(left).flat_map(|(item, times)| std::iter::repeat_n(&item.label, times)).collect();
+    let rest: Vec<_> =
+        items.iter().zip(left).flat_map(|(item, times)| std::iter::repeat_n(&item.label, times)).collect();
     let serves = pair_up(wild.len(), rest.len(), |want, at| selectors[wild[want]].pattern.matches(rest[at]));
     serves.iter().flatten().for_each(|want| served[wild[*want]] = true);
     if !served.contains(&false) && !serves.contains(&None) {
         return None;
     }
     let kept = selectors.iter().zip(served).filter(|(_, served)| *served).map(|(selector, _)| selector.node.to_yaml());
-    let unexpected = rest.iter().zip(serves).filter(|(_, serves)| serves.is_none()).map(|(label, _)| label.as_str().into());
+    let unexpected =
+        rest.iter().zip(serves).filter(|(_, serves)| serves.is_none()).map(|(label, _)| label.as_str().into());
     Some(kept.chain(unexpected).collect())
 }
 

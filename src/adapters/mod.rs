@@ -1,0 +1,7 @@
+//! Schedulers that run as other programs.
+
+use crate::steps::Schedulers;
+
+pub(crate) fn schedulers() -> Schedulers {
+    Schedulers::new()
+}

@@ -1,0 +1,37 @@
+//! Finding specs, playing their steps, and recording what happened.
+
+mod case;
+mod discover;
+mod plan;
+mod play;
+mod pool;
+mod record;
+mod select;
+mod strict;
+mod suite;
+mod trace;
+
+use std::path::Path;
+
+pub(crate) use plan::Plan;
+pub(crate) use play::Play;
+pub(crate) use pool::{Desk, Options, Watchdog, run_cases, spawn};
+pub(crate) use record::Evidence;
+pub use record::{CaseOutcome, CaseRecord, Run, StepOutcome, StepRecord, Verdict};
+pub(crate) use select::Selection;
+pub(crate) use suite::{Case, Suite};
+
+use crate::steps::Schedulers;
+
+/// Runs the specs in these files and folders, on every core, and prints nothing.
+///
+/// ```
+/// use schedspec::{Schedulers, Verdict};
+///
+/// let run = schedspec::run(Schedulers::built_in(), ["no/such/folder"]);
+/// assert_eq!(run.verdict(), Verdict::Invalid);
+/// ```
+pub fn run(schedulers: impl Into<Schedulers>, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Run {
+    let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
+    Suite::load(schedulers.into(), &paths).run(&Options::default(), |_| {})
+}

@@ -1,0 +1,105 @@
+//! A case, checked and ready to play.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::Case;
+use crate::cluster::{AgentSetup, Invariant};
+use crate::explore::Exploration;
+use crate::spec::{BuiltIn, Diagnostic, Expansion, Node, Scope, Span};
+use crate::steps::{ClusterSpec, Configured, Context, Names, Step};
+
+const MOST_ERRORS: usize = 20;
+
+pub(crate) struct Plan {
+    pub agents: Vec<AgentSetup>,
+    pub answer_within: Duration,
+    /// The scheduler as the case starts it.
+    pub scheduler: Arc<dyn Configured>,
+    pub steps: Vec<Step>,
+    pub strict: bool,
+    pub allowed: Vec<Invariant>,
+    pub exploration: Option<Exploration>,
+    pub names: Names,
+    /// Where a failure points that comes before the first step.
+    pub origin: Span,
+    pub tmp: Option<tempfile::TempDir>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Clock {
+    MasterOnly,
+}
+
+impl Plan {
+    /// Checks the whole case, and starts nothing.
+    pub(crate) fn new(case: &Case) -> Result<Self, Vec<Diagnostic>> {
+        let (built_in, mut errors) = (BuiltIn::default(), Vec::new());
+        match Self::compile(case, &built_in, &mut errors) {
+            Ok(plan) if errors.is_empty() => return Ok(Self { tmp: built_in.into_tmp(), ..plan }),
+            Ok(_) => {}
+            Err(error) => errors.push(error),
+        }
+        Err(errors)
+    }
+
+    /// Faults of single steps go to `errors`, so that one run reports them all.
+    fn compile(case: &Case, built_in: &BuiltIn, errors: &mut Vec<Diagnostic>) -> Result<Self, Diagnostic> {
+        let (library, root) = (&case.library, &case.document.root);
+        let scope = Scope::empty(built_in).with(case.document.parameters(case.index))?;
+        if let Ok((kind, _)) = library.schedulers.named_by(root) {
+            built_in.leave_for_later(kind.late_parameters());
+        }
+        let header = scope.apply(&root.keeping(|key| !matches!(key, "steps" | "matrix" | "cases" | "description")))?;
+        root.get("description").map(|text| text.expect_scalar("a text")).transpose()?;
+        let (kind, configuration) = library.schedulers.named_by(&header)?;
+        built_in.leave_for_later(kind.late_parameters());
+        let origin = header.entry("scheduler").map_or(case.span(), |(key, _)| &key.span).clone();
+        let bare = header.nearest("scheduler").with_entries([]);
+        let mut context = Context::new(kind, configuration.unwrap_or(&bare), &library.schedulers, &library.files)?;
+        context.master_only = header.get("clock").map(Node::parse::<Clock>).transpose()?.is_some();
+        let scheduler = Arc::clone(&context.scheduler);
+        let cluster: ClusterSpec = header.get("cluster").map(Node::parse).transpose()?.unwrap_or_default();
+        let agents = cluster.agents(header.nearest("cluster"), &mut context.names)?;
+
+        let mut steps = Vec::new();
+        // A spec that explores may start from the registration.
+        if root.get("steps").is_some() || root.get("explore").is_none() {
+            Expansion::new(&library.files).of_spec(root, &scope, &mut |node, chain| {
+                context.names.step = Some(steps.len());
+                match context.compile(&node, chain) {
+                    Ok(step) => steps.push(step),
+                    Err(error) if errors.len() < MOST_ERRORS => errors.push(chain.explain(error)),
+                    Err(_) => {}
+                }
+            })?;
+        }
+        context.names.step = None;
+        let exploration = header.get("explore").map(|node| Exploration::compile(node, &mut context)).transpose()?;
+        if errors.is_empty() && exploration.is_none() && steps.iter().all(|step| step.expectation().is_none()) {
+            let error = root.entry("steps").map_or(root, |(key, _)| key).error("the spec expects nothing");
+            return Err(error.with_help("add an expectation; `expect_no_violation` relies on the invariants alone"));
+        }
+        errors.extend(scope.unused().map(|key| key.error(format!("the parameter `{}` is never used", key.text()))));
+        Ok(Self {
+            agents,
+            answer_within: cluster.answer_within(),
+            scheduler,
+            steps,
+            strict: header.get("strict").map(Node::parse).transpose()?.unwrap_or_default(),
+            allowed: header
+                .get("allow")
+                .iter()
+                .flat_map(|it| it.one_or_many())
+                .map(Node::parse)
+                .collect::<Result<_, _>>()?,
+            exploration,
+            names: context.names,
+            origin,
+            tmp: None,
+        })
+    }
+}

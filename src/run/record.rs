@@ -1,0 +1,231 @@
+//! The one record of a run, from which every report and the exit status come.
+
+use std::time::Duration;
+
+use super::play::{Played, Stop};
+use super::trace::Trace;
+use super::{Case, Plan};
+use crate::explore::Findings;
+use crate::model::Name;
+use crate::spec::{Chain, Diagnostic, Span};
+use crate::steps::{Failure, Step};
+use crate::world::{Message, World};
+
+/// What happened in a run.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Run {
+    /// Every case that was selected, in order.
+    pub cases: Vec<CaseRecord>,
+    /// Faults that belong to no one case, such as a file that does not parse.
+    pub errors: Vec<Diagnostic>,
+    /// Whether it was cut short by Ctrl-C.
+    pub interrupted: bool,
+    /// The real time that it took.
+    pub elapsed: Duration,
+}
+
+/// The result of a whole run. As a number, it is the command's exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Every case passed or was skipped.
+    Passed = 0,
+    /// A step failed.
+    Failed = 1,
+    /// A spec or the call is invalid, or nothing was selected.
+    Invalid = 2,
+    /// The run was interrupted before anything went wrong.
+    Interrupted = 130,
+}
+
+impl From<Verdict> for std::process::ExitCode {
+    fn from(verdict: Verdict) -> Self {
+        Self::from(verdict as u8)
+    }
+}
+
+impl Run {
+    /// The worst that happened.
+    pub fn verdict(&self) -> Verdict {
+        let any = |test: fn(&CaseOutcome) -> bool| self.cases.iter().any(|case| test(&case.outcome));
+        if !self.errors.is_empty() || any(|outcome| matches!(outcome, CaseOutcome::Invalid(_))) {
+            Verdict::Invalid
+        } else if any(CaseOutcome::is_bad) {
+            Verdict::Failed
+        } else if self.interrupted || any(|outcome| matches!(outcome, CaseOutcome::NotRun)) {
+            Verdict::Interrupted
+        } else {
+            Verdict::Passed
+        }
+    }
+}
+
+/// What happened in one case.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CaseRecord {
+    /// `FILE::NAME [PARAMETER=VALUE, ...]`, less what the spec does not have. It is stable and unique.
+    pub id: String,
+    /// Where its spec begins.
+    pub span: Span,
+    /// Its tags.
+    pub tags: Vec<Name>,
+    /// How it ended.
+    pub outcome: CaseOutcome,
+    /// Its steps, with includes in place. An invalid case has none.
+    pub steps: Vec<StepRecord>,
+    /// The real time that it took.
+    pub elapsed: Duration,
+    pub(crate) evidence: Option<Box<Evidence>>,
+    pub(crate) trace: Option<Box<Trace>>,
+    pub(crate) findings: Option<Box<Findings>>,
+}
+
+/// How a case ended.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum CaseOutcome {
+    /// Every step passed. Under `schedspec check`, the case is valid.
+    Passed,
+    /// It failed: at the step whose outcome says so, or else at registration or in exploration.
+    Failed(Failure),
+    /// It was refused before it ran.
+    Invalid(Vec<Diagnostic>),
+    /// Its spec has `skip`, with this reason.
+    Skipped(Name),
+    /// The run stopped before it, through `--fail-fast` or an interrupt.
+    NotRun,
+}
+
+impl CaseOutcome {
+    /// Whether it failed or is invalid.
+    pub fn is_bad(&self) -> bool {
+        matches!(self, Self::Failed(_) | Self::Invalid(_))
+    }
+}
+
+/// What happened at one step.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct StepRecord {
+    /// The step on one line, with its parameters replaced.
+    pub text: String,
+    /// Where it is written.
+    pub span: Span,
+    /// How it ended.
+    pub outcome: StepOutcome,
+    /// The virtual time at its end.
+    pub time: Duration,
+    /// Anything more to say, such as how long it waited.
+    pub note: Option<Box<str>>,
+    pub(crate) chain: Chain,
+}
+
+/// How a step ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepOutcome {
+    /// It was played, or it holds.
+    Passed,
+    /// The case's failure is here.
+    Failed,
+    /// It comes after a failure, or `if_possible` found it impossible.
+    Skipped,
+}
+
+/// What the scheduler heard, did and printed around a failure.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Evidence {
+    /// The last events and calls of the window: the time, whether it is a call, and the message.
+    pub messages: Vec<(Duration, bool, String)>,
+    /// How many came before those.
+    pub omitted: usize,
+    pub output: Option<String>,
+}
+
+impl Evidence {
+    const MOST_MESSAGES: usize = 20;
+
+    pub(crate) fn of(world: &mut World) -> Self {
+        let (output, window) = (world.output(), &world.window);
+        let skipped = window.messages.len().saturating_sub(Self::MOST_MESSAGES);
+        let line =
+            |(time, message): &(Duration, Message)| (*time, matches!(message, Message::Call(..)), message.to_string());
+        Self {
+            messages: window.messages.iter().skip(skipped).map(line).collect(),
+            omitted: window.omitted + skipped,
+            output,
+        }
+    }
+}
+
+impl CaseRecord {
+    pub(super) fn new(case: &Case, outcome: CaseOutcome) -> Self {
+        let (id, span, tags) = (case.id.clone(), case.span().clone(), case.tags.clone());
+        Self {
+            id,
+            span,
+            tags,
+            outcome,
+            steps: Vec::new(),
+            elapsed: Duration::ZERO,
+            evidence: None,
+            trace: None,
+            findings: None,
+        }
+    }
+
+    /// The record of a plan of which these steps were played, and which stopped so.
+    pub(super) fn of_play(case: &Case, plan: &Plan, played: Vec<Played>, stop: Option<Stop>) -> Self {
+        let failed = stop.as_ref().and_then(|(step, _)| *step);
+        let (mut played, mut time) = (played.into_iter(), Duration::ZERO);
+        let record = |(index, step): (usize, &Step)| {
+            let played = played.next();
+            time = played.as_ref().map_or(time, |played| played.time);
+            let outcome = match &played {
+                _ if failed == Some(index) => StepOutcome::Failed,
+                Some(Played { skipped: false, .. }) => StepOutcome::Passed,
+                _ => StepOutcome::Skipped,
+            };
+            let note = played.and_then(|played| played.note).map(Into::into);
+            StepRecord {
+                text: step.text.clone(),
+                span: step.span.clone(),
+                outcome,
+                time,
+                note,
+                chain: step.chain.clone(),
+            }
+        };
+        let steps = plan.steps.iter().enumerate().map(record).collect();
+        let place = |error: Diagnostic| match (failed.map(|index| &plan.steps[index]), &error.span) {
+            (None, _) => error.at(&plan.origin),
+            (Some(step), Some(span)) if !step.span.holds(span) => {
+                step.chain.explain(error.with_related(&step.span, "during this step"))
+            }
+            (Some(step), _) => step.place(error),
+        };
+        let outcome = stop.map_or(CaseOutcome::Passed, |(_, failure)| CaseOutcome::Failed(failure.and(place)));
+        Self { steps, ..Self::new(case, outcome) }
+    }
+
+    /// Writes `<tmp>` for the case's folder, whose name differs from run to run.
+    pub(super) fn hide_tmp(&mut self, folder: &str) {
+        let mut texts: Vec<_> = self.steps.iter_mut().map(|step| &mut step.text).collect();
+        if let CaseOutcome::Failed(failure) = &mut self.outcome {
+            let details = &mut *failure.diagnostic;
+            texts.extend(details.notes.iter_mut().chain([&mut details.message]));
+        }
+        texts.extend(self.evidence.iter_mut().filter_map(|evidence| evidence.output.as_mut()));
+        texts.into_iter().for_each(|text| *text = text.replace(folder, "<tmp>"));
+    }
+
+    /// The step at which it failed.
+    pub fn failed_step(&self) -> Option<&StepRecord> {
+        self.steps.iter().find(|step| step.outcome == StepOutcome::Failed)
+    }
+
+    /// Why it failed.
+    pub fn failure(&self) -> Option<&Failure> {
+        if let CaseOutcome::Failed(failure) = &self.outcome { Some(failure) } else { None }
+    }
+}

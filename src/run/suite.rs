@@ -1,0 +1,148 @@
+//! The cases of some spec files, each with a stable and unique id.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::{CaseRecord, Options, Run, discover, run_cases};
+use crate::model::Name;
+use crate::spec::{BuiltIn, Diagnostic, Document, Files, Node, Scope, Source, Span, parse};
+use crate::steps::Schedulers;
+
+/// What the cases of one run share.
+pub(crate) struct Library {
+    pub schedulers: Schedulers,
+    pub files: Files,
+}
+
+/// One test: a spec under one set of parameters.
+#[derive(Clone)]
+pub(crate) struct Case {
+    pub library: Arc<Library>,
+    pub document: Arc<Document>,
+    /// Which of the spec's cases it is.
+    pub index: usize,
+    /// `FILE::NAME [PARAMETER=VALUE, ...]`, less what the spec does not have.
+    pub id: String,
+    pub tags: Vec<Name>,
+    pub skip: Option<Name>,
+}
+
+pub(crate) struct Suite {
+    pub cases: Vec<Case>,
+    /// Faults that belong to no one case.
+    pub errors: Vec<Diagnostic>,
+    started: Instant,
+}
+
+impl Suite {
+    pub(crate) fn load(schedulers: Schedulers, paths: &[PathBuf]) -> Self {
+        let mut suite = Self { cases: Vec::new(), errors: Vec::new(), started: Instant::now() };
+        let files = discover::find_files(paths, &mut suite.errors);
+        let library = Arc::new(Library { schedulers, files: Files::default() });
+        let load = |path: &PathBuf| {
+            let source =
+                Source::read(path).map_err(|cause| Diagnostic::new(format!("cannot read {}: {cause}", path.display())));
+            source.map_or_else(|error| vec![Err(error)], |source| cases_of(&source, &library))
+        };
+        let loaded: Vec<_> =
+            if files.len() > 1 { files.par_iter().map(load).collect() } else { files.iter().map(load).collect() };
+        suite.extend(loaded.into_iter().flatten());
+        suite
+    }
+
+    /// The specs in a text, as if it were the file at `path`.
+    pub(crate) fn of_text(schedulers: Schedulers, path: &Path, text: &str) -> Self {
+        let mut suite = Self { cases: Vec::new(), errors: Vec::new(), started: Instant::now() };
+        suite.extend(cases_of(&Source::new(path, text), &Arc::new(Library { schedulers, files: Files::default() })));
+        suite
+    }
+
+    fn extend(&mut self, loaded: impl IntoIterator<Item = Result<Case, Diagnostic>>) {
+        for case in loaded {
+            match case {
+                Ok(case) => self.cases.push(case),
+                Err(error) => self.errors.push(error),
+            }
+        }
+    }
+
+    /// Runs every case, and shows each record to `progress`, in order, soon after it is ready.
+    pub(crate) fn run(self, options: &Options, progress: impl FnMut(&CaseRecord)) -> Run {
+        let cases = run_cases(self.cases, options, progress);
+        Run { cases, errors: self.errors, interrupted: options.is_interrupted(), elapsed: self.started.elapsed() }
+    }
+}
+
+fn cases_of(source: &Arc<Source>, library: &Arc<Library>) -> Vec<Result<Case, Diagnostic>> {
+    let documents = match parse(source) {
+        Ok(documents) if documents.is_empty() => {
+            return vec![Err(Diagnostic::new("the file holds no spec").at(&Span::new(source, 0..0)))];
+        }
+        Ok(documents) => documents,
+        Err(error) => return vec![Err(error)],
+    };
+    let (mut cases, mut ids) = (Vec::new(), HashMap::<String, usize>::default());
+    let is_alone = documents.len() == 1;
+    for written in documents {
+        let document = Document::new(written, &library.files).map(Arc::new);
+        let each = document.and_then(|it| {
+            (0..it.case_count()).map(|index| Case::new(library, &it, index)).collect::<Result<Vec<_>, _>>()
+        });
+        match each {
+            Ok(each) if is_alone && each.len() == 1 => cases.extend(each.into_iter().map(Ok)),
+            Ok(each) => cases.extend(each.into_iter().map(|case| Ok(case.numbered(&mut ids)))),
+            Err(error) => cases.push(Err(error)),
+        }
+    }
+    cases
+}
+
+impl Case {
+    fn new(library: &Arc<Library>, document: &Arc<Document>, index: usize) -> Result<Self, Diagnostic> {
+        let (built_in, parameters) = (BuiltIn::default(), document.parameters(index));
+        let scope = Scope::empty(&built_in).with(parameters.iter().copied())?;
+        let field = |key| {
+            let given = document.root.get(key).map(|value| scope.apply(value)).transpose()?;
+            Ok::<_, Diagnostic>(given.filter(|value| !value.is_null()))
+        };
+        let mut id = document.written.span.path().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        if let Some(name) = field("name")? {
+            id.extend(["::", &name.expect_scalar("a name")?.split_whitespace().collect::<Vec<_>>().join(" ")]);
+        }
+        // A parameter that is in the name need not be listed after it.
+        let unnamed: Vec<_> = scope.unused().map(Node::text).collect();
+        let mut separator = " [";
+        for (key, value) in parameters.iter().filter(|(key, _)| unnamed.contains(&key.text())) {
+            id.extend([std::mem::replace(&mut separator, ", "), key.text(), "="]);
+            let width = id.len() + 60;
+            value.write_flow(&mut id, width);
+        }
+        id.push_str(if unnamed.is_empty() { "" } else { "]" });
+        let tags = field("tags")?.iter().flat_map(Node::one_or_many).map(Node::parse).collect::<Result<_, _>>()?;
+        let skip = match field("skip")? {
+            Some(reason) if reason.parse::<bool>().is_ok() => return Err(reason.mismatch("the reason for skipping")),
+            reason => reason.map(|reason| reason.parse()).transpose()?,
+        };
+        Ok(Self { library: Arc::clone(library), document: Arc::clone(document), index, id, tags, skip })
+    }
+
+    /// Tells it from earlier cases of its file that have the same id.
+    fn numbered(mut self, ids: &mut HashMap<String, usize>) -> Self {
+        while let Some(count) = ids.get_mut(&self.id) {
+            *count += 1;
+            self.id = format!("{} #{count}", self.id);
+        }
+        ids.insert(self.id.clone(), 1);
+        self
+    }
+
+    /// Where its spec begins.
+    pub(crate) fn span(&self) -> &Span {
+        let written = &self.document.written;
+        written.entries().and_then(<[_]>::first).map_or(&written.span, |(key, _)| &key.span)
+    }
+}
