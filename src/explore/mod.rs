@@ -4,11 +4,8 @@ use crate::run::{Case, CaseRecord, Desk, Options, Plan};
 use crate::spec::{Diagnostic, Node};
 use crate::steps::Context;
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Settings {}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Findings {}
+mod findings;
+pub(crate) use findings::{Findings, Settings};
 
 pub(crate) enum Exploration {}
 

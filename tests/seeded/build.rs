@@ -30,7 +30,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     for entry in WalkDir::new(original) {
         let entry = entry?;
         let target = copy.join(entry.path().strip_prefix(original)?);
-        if entry.file_type().is_dir() { fs::create_dir_all(target)? } else { drop(fs::copy(entry.path(), target)?) }
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(target)?
+        } else {
+            fs::copy(entry.path(), target).map(drop)?
+        }
     }
     let mut names = Vec::new();
     for list in WalkDir::new("bugs").min_depth(1).sort_by_file_name() {
