@@ -90,7 +90,7 @@ impl Ledger {
     }
 
     fn update_owing(&mut self, agent: &Name) {
-        match self.retired_on(agent).next().is_some() && !self.lost.contains(agent) {
+        match self.by_agent.get(agent).is_some_and(|site| !site.retired.is_empty()) && !self.lost.contains(agent) {
             true => self.owing.insert(agent.clone()),
             false => self.owing.remove(agent),
         };

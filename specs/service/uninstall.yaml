@@ -1,0 +1,67 @@
+name: uninstall destroys every volume and unreserves everything before it tears down
+extends: upstream/_hello-world.yaml
+steps:
+  - include: upstream/_deploy.yaml
+  - uninstall
+  - expect_killed_tasks: [hello-0-server, world-0-server, world-1-server]
+  - expect_plan:
+      plan: deploy
+      phases: {in_order: [kill-tasks, unreserve-resources-a1, unreserve-resources-a2, unreserve-resources-a3, deregister-service]}
+  - send_status: {task: world-*, state: killed}
+  - send_offer: [a2, a3]
+  - expect_unreserved_tasks: [world-0-server, world-1-server]
+  - expect_calls: {destroy: 4, teardown: 0}
+  - expect_killed_tasks: [hello-0-server] # again, for it has not ended
+  - stabilize
+  - expect_unreserved_tasks: [hello-0-server]
+  - expect_calls: {destroy: 1, teardown: 1, suppress: 0}
+  - expect_known_tasks: []
+  - expect_plans: {all: [deploy], incomplete: []}
+---
+name: uninstall leaves a static reservation alone
+extends: _service.yaml
+cluster: {agents: {a1: {reserved: [{owner: static, cpus: 1}]}}}
+steps:
+  - include: _run-on-a1.yaml
+  - uninstall
+  - stabilize
+  - expect_unreserved_tasks: [hello-0-server]
+---
+name: uninstall goes on after a restart, and refuses other commands
+extends: _service.yaml
+steps:
+  - include: _run-on-a1.yaml
+  - drop_calls: {kill: 1}
+  - uninstall
+  - restart_scheduler
+  - replace_pod: hello-0
+  - expect_refused: uninstalling
+  - stabilize
+  - expect_unreserved_tasks: [hello-0-server]
+  - expect_calls: {teardown: 1}
+---
+name: uninstall waits until a lost agent is back or gone for good
+extends: _service.yaml
+matrix: {end: [return_agent, remove_agent]}
+steps:
+  - include: _run-on-a1.yaml
+  - lose_agent: a1
+  - uninstall
+  - stabilize: {for: 10m}
+  - expect_calls: {teardown: 0}
+  - <end>: a1
+  - stabilize
+  - expect_calls: {teardown: 1}
+---
+name: uninstall repeats a call that is lost
+extends: _service.yaml
+cases:
+  - {call: unreserve, teardowns: 1}
+  - {call: teardown, teardowns: 2}
+steps:
+  - include: _run-on-a1.yaml
+  - drop_calls: {<call>: 1}
+  - uninstall
+  - stabilize
+  - expect_agent: {agent: a1, reserved: {}}
+  - expect_calls: {teardown: <teardowns>}

@@ -1,0 +1,64 @@
+name: a pod that recovers during an update is still updated, even by a later scheduler
+extends: _service.yaml
+scheduler: {service: {pods: {hello: {count: 2, placement: "hostname:UNIQUE", tasks: {server: {env: {VERSION: old}}}}}}}
+steps:
+  - send_offer: a1
+  - send_status: {task: hello-0-server, state: running}
+  - send_offer: a2
+  - stabilize
+  - restart_scheduler: {change: {pods: {hello: {tasks: {server: {env: {VERSION: new}}}}}}}
+  - send_status: {task: hello-1-server, state: failed}
+  - send_offer: a2
+  - expect_launched_tasks: {hello-1-server: {env: {VERSION: old}}}
+  - send_status: {task: hello-1-server, state: running}
+  - restart_scheduler
+  - expect_plan: {plan: deploy, steps: {"hello-1:[server]": pending}}
+  - stabilize
+  - expect_tasks: {hello-*: {state: running, env: {VERSION: new}, count: 2}}
+  - restart_scheduler
+  - expect_known_tasks: {configurations: 1}
+---
+name: a pod that only grows in number restarts nothing
+extends: _service.yaml
+steps:
+  - include: _run-on-a1.yaml
+  - restart_scheduler: {change: {pods: {hello: {count: 2}}}}
+  - stabilize
+  - expect_launched_tasks: [hello-1-server]
+  - expect_killed_tasks: []
+---
+name: a resource that an update adds is reserved, and one that it removes is released
+extends: _service.yaml
+cluster: {agents: {a1: {gpus: 1}}}
+steps:
+  - include: _run-on-a1.yaml
+  - restart_scheduler: {change: {pods: {hello: {tasks: {server: {gpus: 1, mem: 0}}}}}}
+  - stabilize
+  - expect_agent: {agent: a1, reserved: {cpus: 1.1, mem: 32MiB, disk: 1280MiB, gpus: 1}}
+  - expect_pod: {pod: hello-0, reservations: 6}
+---
+name: under a new configuration a `finish` task runs again, and a `once` task does not
+extends: _service.yaml
+scheduler: {service: {pods: {hello: {tasks: {server: {goal: <goal>}}}}}}
+cases:
+  - {goal: finish, launches: 1}
+  - {goal: once, launches: 0}
+steps:
+  - send_offer: a1
+  - send_status: {task: hello-0-server, state: finished}
+  - restart_scheduler: {change: {pods: {hello: {tasks: {server: {env: {VERSION: new}}}}}}}
+  - stabilize
+  - expect_launched_tasks: <launches>
+---
+name: a change of volumes is rejected, and the old configuration stays in force
+extends: _service.yaml
+cases:
+  - {change: {volume: 1GiB}}
+  - {change: {tasks: {server: {volume: 2GiB}}}}
+steps:
+  - include: _run-on-a1.yaml
+  - restart_scheduler: {change: {pods: {hello: <change>}}}
+  - expect_plan: {plan: deploy, status: error, errors: ["the volumes of * cannot change"]}
+  - restart_pod: hello-0
+  - stabilize
+  - expect_launched_tasks: {hello-0-server: {disk: 1GiB}}
