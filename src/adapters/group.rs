@@ -1,0 +1,88 @@
+//! Children, each in a process group of its own, which is ended and reaped whatever happens.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, ExitStatus};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+
+use super::interrupt;
+
+/// The leaders that have not been reaped, so that their ids cannot have gone to other processes.
+struct Leaders {
+    running: BTreeMap<u64, Child>,
+    started: u64,
+    is_closed: bool,
+}
+
+fn leaders() -> MutexGuard<'static, Leaders> {
+    static LEADERS: Mutex<Leaders> = Mutex::new(Leaders { running: BTreeMap::new(), started: 0, is_closed: false });
+    LEADERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A child and all that it starts. Dropping it ends them.
+pub(super) struct Group {
+    key: u64,
+    status: Option<ExitStatus>,
+}
+
+impl Group {
+    pub(super) fn start(command: &mut Command) -> io::Result<Self> {
+        interrupt::install();
+        let mut leaders = leaders();
+        if leaders.is_closed {
+            return Err(io::Error::other("the run was interrupted"));
+        }
+        let child = command.process_group(0).spawn()?;
+        leaders.started += 1;
+        let key = leaders.started;
+        leaders.running.insert(key, child);
+        Ok(Self { key, status: None })
+    }
+
+    /// How the leader ended, if it has. The rest of its group then ends too.
+    pub(super) fn status(&mut self) -> io::Result<Option<ExitStatus>> {
+        if self.status.is_none() {
+            let mut leaders = leaders();
+            let leader = leaders.running.get_mut(&self.key).ok_or(io::Error::other("the run was interrupted"))?;
+            self.status = leader.try_wait()?;
+            if self.status.is_some() {
+                leaders.running.remove(&self.key).into_iter().for_each(end);
+            }
+        }
+        Ok(self.status)
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // Under the lock, so that an interrupt cannot end the program between these two.
+        let mut leaders = leaders();
+        let leader = leaders.running.remove(&self.key);
+        leader.iter().for_each(kill);
+        drop(leaders);
+        leader.into_iter().for_each(|mut leader| drop((leader.kill(), leader.wait())));
+    }
+}
+
+/// Ends every group for good, and runs `then` before any case can notice.
+pub(super) fn end_all(then: impl FnOnce()) {
+    let mut leaders = leaders();
+    leaders.is_closed = true;
+    std::mem::take(&mut leaders.running).into_values().for_each(end);
+    then();
+}
+
+fn kill(leader: &Child) {
+    // It fails only if the group is empty already.
+    let _ = killpg(Pid::from_raw(leader.id().cast_signed()), Signal::SIGKILL);
+}
+
+fn end(mut leader: Child) {
+    kill(&leader);
+    // The leader may have left its group.
+    drop((leader.kill(), leader.wait()));
+}
