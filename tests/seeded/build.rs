@@ -36,6 +36,10 @@ fn main() -> Result<(), Box<dyn Error>> {
             fs::copy(entry.path(), target).map(drop)?
         }
     }
+    let example = "../../examples/gpu_batch/scheduler.rs";
+    println!("cargo::rerun-if-changed={example}");
+    fs::copy(example, copy.join("gpu_batch.rs"))?;
+    fs::write(copy.join("mod.rs"), fs::read_to_string(original.join("mod.rs"))? + "pub mod gpu_batch;")?;
     let mut names = Vec::new();
     for list in WalkDir::new("bugs").min_depth(1).sort_by_file_name() {
         for Bug { name, about, edits } in serde_yaml::from_str::<Vec<Bug>>(&fs::read_to_string(list?.path())?)? {

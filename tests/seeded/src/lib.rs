@@ -25,7 +25,9 @@ pub fn run_with(bug: &str, paths: impl IntoIterator<Item = impl AsRef<Path>>) ->
     assert!(index.is_some() || bug.is_empty(), "there is no bug named {bug}");
     ACTIVE.store(index.unwrap_or(usize::MAX), Relaxed);
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in tests/seeded");
-    let patched =
-        Schedulers::built_in().with(schedulers::capacity::definition()).with(schedulers::service::definition());
+    let patched = Schedulers::built_in()
+        .with(schedulers::capacity::definition())
+        .with(schedulers::service::definition())
+        .with(schedulers::gpu_batch::definition());
     run(patched, paths.into_iter().map(|path| root.join(path)))
 }
