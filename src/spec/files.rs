@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Diagnostic, Node, Source, parse};
 
@@ -19,7 +19,12 @@ type Slot = Arc<OnceLock<Result<Arc<Fragment>, Diagnostic>>>;
 
 /// The files that have been read in one run.
 #[derive(Default)]
-pub(crate) struct Files(Mutex<HashMap<PathBuf, Slot>>);
+pub(crate) struct Files {
+    /// By the path as it is written, each with the files that name it.
+    named: Mutex<HashMap<PathBuf, (Slot, HashSet<PathBuf>)>>,
+    /// Texts that stand in for what is on disk, by canonical path.
+    drafts: HashMap<PathBuf, String>,
+}
 
 /// The path that a node names, relative to the file that it is in.
 pub(crate) fn path_named_by(node: &Node) -> Result<PathBuf, Diagnostic> {
@@ -37,26 +42,60 @@ pub(crate) fn path_named_by(node: &Node) -> Result<PathBuf, Diagnostic> {
 }
 
 impl Files {
+    /// Reads these texts in place of the files that have these canonical paths.
+    #[cfg(feature = "cli")]
+    pub(crate) fn with_drafts(drafts: HashMap<PathBuf, String>) -> Self {
+        Self { drafts, ..Self::default() }
+    }
+
+    /// A file's text. The error has no place.
+    pub(crate) fn source(&self, path: &Path) -> Result<Arc<Source>, Diagnostic> {
+        let draft = || self.drafts.get(&path.canonicalize().ok()?);
+        match (!self.drafts.is_empty()).then(draft).flatten() {
+            Some(text) => Ok(Source::new(path, text)),
+            None => Source::read(path).map_err(|cause| unreadable(path, cause)),
+        }
+    }
+
     /// The file that a node names.
     pub(crate) fn open(&self, named_by: &Node) -> Result<Arc<Fragment>, Diagnostic> {
         let as_written = named_by.span.source.folder().join(named_by.expect_scalar("a file's path")?.as_str());
-        let slot = Arc::clone(self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(as_written).or_default());
-        slot.get_or_init(|| read(&path_named_by(named_by)?)).clone().map_err(|error| match error.span {
+        let slot = {
+            let mut named = self.named.lock().unwrap_or_else(PoisonError::into_inner);
+            let (slot, users) = named.entry(as_written).or_default();
+            if !users.contains(named_by.span.path()) {
+                users.insert(named_by.span.path().to_owned());
+            }
+            Arc::clone(slot)
+        };
+        slot.get_or_init(|| self.read(&path_named_by(named_by)?)).clone().map_err(|error| match error.span {
             Some(_) => error.with_related(&named_by.span, "named here"),
             None => error.at(&named_by.span),
         })
     }
+
+    /// Each file that was asked for, found or not, with a file that names it. They come in no order.
+    #[cfg(feature = "cli")]
+    pub(crate) fn links(&self) -> Vec<(PathBuf, PathBuf)> {
+        let named = self.named.lock().unwrap_or_else(PoisonError::into_inner);
+        named.iter().flat_map(|(file, (_, users))| users.iter().map(|user| (file.clone(), user.clone()))).collect()
+    }
+
+    fn read(&self, path: &Path) -> Result<Arc<Fragment>, Diagnostic> {
+        let source = self.source(path)?;
+        let identity = path.canonicalize().map_err(|cause| unreadable(path, cause))?;
+        match parse(&source)?.as_slice() {
+            [root] => Ok(Arc::new(Fragment { root: root.clone(), identity })),
+            [] => Err(Diagnostic::new(format!("{} is empty", path.display()))),
+            [_, second, ..] => {
+                Err(second.error("a file that a spec names must hold one document, and this is a second"))
+            }
+        }
+    }
 }
 
-fn read(path: &Path) -> Result<Arc<Fragment>, Diagnostic> {
-    let unreadable = |cause: String| Diagnostic::new(format!("cannot read {}: {cause}", path.display()));
-    let source = Source::read(path).map_err(unreadable)?;
-    let identity = path.canonicalize().map_err(|error| unreadable(error.to_string()))?;
-    match parse(&source)?.as_slice() {
-        [root] => Ok(Arc::new(Fragment { root: root.clone(), identity })),
-        [] => Err(Diagnostic::new(format!("{} is empty", path.display()))),
-        [_, second, ..] => Err(second.error("a file that a spec names must hold one document, and this is a second")),
-    }
+fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::new(format!("cannot read {}: {cause}", path.display()))
 }
 
 /// Refuses a fragment that is already among those that led to it, or one too many.

@@ -1,0 +1,1 @@
+//! Changing a value in a file's text, and nothing around it.
