@@ -40,7 +40,7 @@ pub fn cli(schedulers: impl Into<Schedulers>) -> ExitCode {
         Command::Check(arguments) => (arguments, true),
     };
     let mut suite = Suite::load(schedulers.into(), &arguments.paths);
-    Selection { filters: arguments.filter }.apply(&mut suite);
+    Selection { filters: arguments.filter, ..Selection::default() }.apply(&mut suite);
     let all_steps = !check_only && (arguments.steps || suite.cases.len() == 1);
     let mut terminal = Terminal::new(BufWriter::new(anstream::stdout()), all_steps);
     // A closed pipe must not change the exit status.
