@@ -12,7 +12,7 @@ steps:
   - expect_launched_tasks: {hello-1-server: {env: {VERSION: old}}}
   - send_status: {task: hello-1-server, state: running}
   - restart_scheduler
-  - expect_plan: {plan: deploy, steps: {"hello-1:[server]": pending}}
+  - expect_plan: {plan: deploy, statuses: [pending, pending]}
   - stabilize
   - expect_tasks: {hello-*: {state: running, env: {VERSION: new}, count: 2}}
   - restart_scheduler
@@ -62,3 +62,25 @@ steps:
   - restart_pod: hello-0
   - stabilize
   - expect_launched_tasks: {hello-0-server: {disk: 1GiB}}
+---
+name: a pod type can be removed only if it allowed that
+extends: _cluster.yaml
+scheduler:
+  service:
+    pods:
+      kept: {count: 2, allow_decommission: true, tasks: {server: {cpus: 1}}}
+      gone: {count: 1, allow_decommission: <allowed>, tasks: {a: {cpus: 1}, b: {cpus: 1}}}
+cases:
+  - {allowed: false, plans: [deploy, recovery], released: [], order: null}
+  - allowed: true
+    plans: [deploy, recovery, decommission]
+    released: [gone-0-a, gone-0-b, kept-1-server]
+    order: {expect_plan: {plan: decommission, phases: {in_order: [gone-0, kept-1]}}}
+steps:
+  - stabilize
+  - restart_scheduler: {config: {pods: {kept: {count: 1, allow_decommission: true, tasks: {server: {cpus: 1}}}}}}
+  - expect_plans: {all: <plans>}
+  - <order>
+  - stabilize
+  - expect_unreserved_tasks: <released>
+  - expect_launched_tasks: []
