@@ -1,18 +1,87 @@
-//! Exploring a scenario under faults.
+//! Exploring a scenario under faults, and shrinking a failure to a short spec.
 
-use crate::run::{Case, CaseRecord, Desk, Options, Plan};
-use crate::spec::{Diagnostic, Node};
-use crate::steps::Context;
-
+mod attempt;
+mod chooser;
+mod config;
 mod findings;
+mod moves;
+mod script;
+mod search;
+mod shrink;
+
+use std::sync::Arc;
+
+pub(crate) use config::{Exploration, schema};
 pub(crate) use findings::{Findings, Settings};
+pub(crate) use script::Portable;
 
-pub(crate) enum Exploration {}
+use attempt::{Broken, Phase, Runner};
+use config::Fault;
+use moves::Move;
 
-impl Exploration {
-    pub(crate) fn compile(node: &Node, _: &mut Context) -> Result<Self, Diagnostic> {
-        Err(node.error("this version cannot explore"))
+use crate::run::{Case, CaseOutcome, CaseRecord, Desk, Options, Plan};
+use crate::steps::{Failure, FailureKind};
+use crate::world::Habitat;
+
+/// Each replay of a framework on real time starts a program and waits for it.
+const MOST_REAL_TIME_REPLAYS: usize = 100;
+
+/// Explores a case whose own steps have passed, and adds the outcome to its record.
+pub(crate) fn explore(case: &Case, plan: &Arc<Plan>, options: &Options, desk: &Desk, record: &mut CaseRecord) {
+    let Some(exploration) = &plan.exploration else { return };
+    let seed = options.explore.seed.unwrap_or(exploration.seed);
+    let tally = search::search(case, plan, exploration, options, seed);
+    let mut findings = summarize(exploration, &tally, seed);
+    if let Some((run, found)) = tally.broken {
+        let broken = reduce(found, Runner::new(case, plan, exploration, &desk.pulse), plan, options);
+        findings.counterexample = Some(script::write(case, plan, exploration, &broken, (seed, run)));
+        let note = format!("found in run {run} of the exploration, with seed {seed}");
+        record.outcome =
+            CaseOutcome::Failed(broken.failure.with_notes([note]).and(|error| error.at(&exploration.span)));
+        record.evidence = Some(Box::new(broken.evidence));
+    } else if options.is_interrupted() {
+        record.outcome = CaseOutcome::NotRun;
+    } else if let Some(failure) = tally.unmatched.and_then(|names| plan.names.explain_unmatched(*names.first()?)) {
+        record.outcome = CaseOutcome::Failed(failure);
     }
+    record.findings = Some(Box::new(findings));
 }
 
-pub(crate) fn explore(_: &Case, _: &Plan, _: &Options, _: &Desk, _: &mut CaseRecord) {}
+/// Replays a failing run and shrinks it. One that hung cannot be replayed safely, and is left as it is.
+fn reduce(found: Box<Broken>, mut runner: Runner, plan: &Plan, options: &Options) -> Box<Broken> {
+    if found.phase == Phase::Stuck {
+        return found;
+    }
+    let Some(best) = runner.run(&mut found.moves.iter()).filter(|again| again.signature() == found.signature()) else {
+        let cause = format!(
+            "the scheduler is nondeterministic: a run failed, but not when replayed: {}",
+            found.failure.diagnostic.message
+        );
+        let help = "look for iteration over a hash map, real time, randomness, threads, or state outside the store";
+        return Box::new(Broken { failure: Failure::new(FailureKind::Scheduler, cause).with_help(help), ..*found });
+    };
+    let mut replays = 0;
+    let may_go_on = &mut || {
+        replays += 1;
+        !options.is_interrupted()
+            && (plan.scheduler.habitat() != Habitat::RealTime || replays <= MOST_REAL_TIME_REPLAYS)
+    };
+    shrink::Shrinker { runner: &mut runner, best, may_go_on }.shrink()
+}
+
+fn summarize(exploration: &Exploration, tally: &search::Tally, seed: u64) -> Findings {
+    let (ordinary, rest) = tally.counts.split_at(Move::ORDINARY.len());
+    let (faults, actions) = rest.split_at(Fault::COUNT);
+    let action_names = exploration.actions.iter().map(|action| {
+        let text = action.step.text.trim_start_matches("if_possible: ");
+        text.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(text).to_owned()
+    });
+    let faults = exploration.faults.iter().map(|fault| (fault.to_string(), faults[*fault as usize]));
+    let listed: Vec<_> = faults.chain(action_names.zip(actions.iter().copied())).collect();
+    // A search that stopped at a failure says nothing of what else could have happened.
+    let is_complete = tally.broken.is_none() && tally.runs > 0;
+    let never_possible =
+        listed.iter().filter(|(_, count)| is_complete && *count == 0).map(|(name, _)| name.clone()).collect();
+    let moves = Move::ORDINARY.map(str::to_owned).into_iter().zip(ordinary.iter().copied()).chain(listed).collect();
+    Findings { seed, runs: tally.runs, moves, never_possible, counterexample: None }
+}

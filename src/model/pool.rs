@@ -167,10 +167,10 @@ impl Pool {
         unreserved.map(|lot| lot.resources.clone()).unwrap_or_default()
     }
 
-    /// Everything, whatever it is reserved for.
+    /// Everything, whatever it is reserved for. A sum too large to hold stops at the largest amount.
     pub fn total(&self) -> Resources {
         let mut total = Resources::default();
-        self.0.iter().for_each(|lot| total += &lot.resources);
+        self.0.iter().for_each(|lot| total.saturating_add(&lot.resources));
         total
     }
 

@@ -101,6 +101,12 @@ impl Resources {
         })
     }
 
+    /// Adds `other`, stopping at the largest amount.
+    pub(crate) fn saturating_add(&mut self, other: &Self) {
+        self.combine(other, |ours, theirs| Amount::from_milli(ours.milli().saturating_add(theirs.milli())));
+        self.ports.add(&other.ports);
+    }
+
     fn combine(&mut self, other: &Self, apply: fn(Amount, Amount) -> Amount) {
         self.cpus = apply(self.cpus, other.cpus);
         self.mem = apply(self.mem, other.mem);

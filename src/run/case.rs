@@ -54,11 +54,14 @@ fn run(case: &Case, options: &Options, desk: &Desk) -> CaseRecord {
 
 /// The record of a case whose thread is stuck in the scheduler.
 pub(super) fn abandoned(case: &Case, plan: &Plan, step: Option<usize>, options: &Options) -> CaseRecord {
-    let cause = format!("the scheduler did not return within {} of real time", crate::model::Period(options.watchdog));
-    let failure =
-        Failure::new(FailureKind::Scheduler, cause).with_help("look for a loop that never ends, or a blocking call");
     let passed = Played { time: Default::default(), note: None, skipped: false };
     let step = step.filter(|step| *step < plan.steps.len());
-    let record = CaseRecord::of_play(case, plan, vec![passed; step.unwrap_or(0)], Some((step, failure)));
+    let record = CaseRecord::of_play(case, plan, vec![passed; step.unwrap_or(0)], Some((step, hang(options))));
     CaseRecord { elapsed: options.watchdog, ..record }
+}
+
+pub(crate) fn hang(options: &Options) -> Failure {
+    let cause = format!("the scheduler did not return within {} of real time", crate::model::Period(options.watchdog));
+
+    Failure::new(FailureKind::Scheduler, cause).with_help("look for a loop that never ends, or a blocking call")
 }

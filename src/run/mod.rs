@@ -13,9 +13,10 @@ mod trace;
 
 use std::path::Path;
 
+pub(crate) use case::hang;
 pub(crate) use plan::Plan;
 pub(crate) use play::Play;
-pub(crate) use pool::{Desk, Options, Watchdog, run_cases, spawn};
+pub(crate) use pool::{Desk, Options, Watchdog, locked, run_cases, spawn};
 pub(crate) use record::Evidence;
 pub use record::{CaseOutcome, CaseRecord, Run, StepOutcome, StepRecord, Verdict};
 pub(crate) use select::Selection;

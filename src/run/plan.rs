@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::Case;
 use crate::cluster::{AgentSetup, Invariant};
-use crate::explore::Exploration;
+use crate::explore::{Exploration, Portable};
 use crate::spec::{BuiltIn, Diagnostic, Expansion, Node, Scope, Span};
 use crate::steps::{ClusterSpec, Configured, Context, Names, Step};
 
@@ -59,13 +59,13 @@ impl Plan {
         built_in.leave_for_later(kind.late_parameters());
         let origin = header.entry("scheduler").map_or(case.span(), |(key, _)| &key.span).clone();
         let bare = header.nearest("scheduler").with_entries([]);
-        let mut context = Context::new(kind, configuration.unwrap_or(&bare), &library.schedulers, &library.files)?;
+        let mut context = Context::new(kind, configuration.unwrap_or(&bare), library)?;
         context.master_only = header.get("clock").map(Node::parse::<Clock>).transpose()?.is_some();
         let scheduler = Arc::clone(&context.scheduler);
         let cluster: ClusterSpec = header.get("cluster").map(Node::parse).transpose()?.unwrap_or_default();
         let agents = cluster.agents(header.nearest("cluster"), &mut context.names)?;
 
-        let mut steps = Vec::new();
+        let (mut steps, mut portable) = (Vec::new(), header.get("explore").map(|_| Portable::new(&header, &context)));
         // A spec that explores may start from the registration.
         if root.get("steps").is_some() || root.get("explore").is_none() {
             Expansion::new(&library.files).of_spec(root, &scope, &mut |node, chain| {
@@ -75,10 +75,15 @@ impl Plan {
                     Err(error) if errors.len() < MOST_ERRORS => errors.push(chain.explain(error)),
                     Err(_) => {}
                 }
+                portable.iter_mut().for_each(|portable| portable.push(&node, &context));
             })?;
         }
         context.names.step = None;
-        let exploration = header.get("explore").map(|node| Exploration::compile(node, &mut context)).transpose()?;
+        let exploration = header
+            .entry("explore")
+            .zip(portable)
+            .map(|(entry, start)| Exploration::compile(entry, start, &mut context))
+            .transpose()?;
         if errors.is_empty() && exploration.is_none() && steps.iter().all(|step| step.expectation().is_none()) {
             let error = root.entry("steps").map_or(root, |(key, _)| key).error("the spec expects nothing");
             return Err(error.with_help("add an expectation; `expect_no_violation` relies on the invariants alone"));

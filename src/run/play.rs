@@ -7,8 +7,8 @@ use super::trace::Trace;
 use super::{Plan, strict};
 use crate::cluster::Cluster;
 use crate::model::Period;
-use crate::steps::{Body, Claims, Expectation, Failure, FailureKind, Outcome, Stage, Step};
-use crate::world::{Pulse, Wait, World};
+use crate::steps::{Body, Claims, Failure, FailureKind, Outcome, Stage, Step};
+use crate::world::{Pulse, World};
 
 /// A failure, and the step that it belongs to, if any.
 pub(crate) type Stop = (Option<usize>, Failure);
@@ -73,8 +73,16 @@ impl<'a> Play<'a> {
             }
             if claims.refusal { Ok(()) } else { stage.check_not_refused() }
         })?;
-        for (index, expectation) in expectations.filter_map(|index| Some((index, plan.steps[index].expectation()?))) {
-            self.step(Some(index), |stage| check_patiently(expectation, stage))?;
+        let expectations = expectations.filter_map(|index| Some((index, plan.steps[index].expectation()?)));
+        let calls = self.stage.world.calls_made();
+        for (index, expectation) in expectations.clone() {
+            self.step(Some(index), |stage| stage.check(expectation))?;
+        }
+        // A slow framework called while one expectation waited, which may have undone an earlier one.
+        if self.stage.world.calls_made() != calls {
+            for (index, expectation) in expectations {
+                expectation.check(&mut self.stage).map_err(|failure| (Some(index), failure))?;
+            }
         }
         if plan.strict {
             strict::check_covered(&self.stage.world, &claims).map_err(|failure| (action, failure))
@@ -99,13 +107,20 @@ impl<'a> Play<'a> {
 
     /// The checks after the last step: open offers and updates run out, and every name must have matched.
     pub(crate) fn finish(&mut self) -> Result<(), Stop> {
+        self.run_out()?;
+        let unmatched = self.plan.names.unmatched(self.stage.cluster()).next();
+        unmatched.map_or(Ok(()), |(_, step, failure)| Err((step, failure)))
+    }
+
+    /// Lets the clock run on while an offer or an update is unanswered.
+    pub(crate) fn run_out(&mut self) -> Result<(), Stop> {
         let (last, stage) = (self.plan.steps.len().checked_sub(1), &mut self.stage);
         stage.wait_for_stillness().and_then(|()| stage.check_queues(true)).map_err(|failure| (last, failure))?;
         let end = stage.now() + stage.world.patience();
         // What the last window claimed or expected is settled, and says nothing of the time after it.
         stage.world.window.violations.clear();
         stage.claimed.clear();
-        let rules = std::mem::take(&mut stage.rules);
+        stage.rules.clear();
         while let Some((due, step)) = stage.world.next_debt().filter(|(due, _)| *due <= end) {
             let note = || format!("after the last step, the clock ran on to {}", Period(due));
             stage.tick(stage.world.next_due().unwrap_or(due)).map_err(|failure| match failure.kind {
@@ -116,20 +131,6 @@ impl<'a> Play<'a> {
                 ),
             })?;
         }
-        stage.rules = rules;
-        self.plan.names.first_unmatched(stage.cluster()).map_or(Ok(()), Err)
-    }
-}
-
-/// A framework on real time may be slow, so an expectation that does not hold gives it time to call.
-fn check_patiently(expectation: &dyn Expectation, stage: &mut Stage) -> Outcome {
-    loop {
-        match expectation.check(stage) {
-            Err(failure) if failure.kind != FailureKind::Scheduler && stage.world.wait(Wait::Call)? => {
-                stage.settle(|_| "the framework called".into())?;
-                stage.wait_for_stillness()?;
-            }
-            outcome => return outcome,
-        }
+        Ok(())
     }
 }

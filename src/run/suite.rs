@@ -10,13 +10,7 @@ use rayon::prelude::*;
 use super::{CaseRecord, Options, Run, discover, run_cases};
 use crate::model::Name;
 use crate::spec::{BuiltIn, Diagnostic, Document, Files, Node, Scope, Source, Span, parse};
-use crate::steps::Schedulers;
-
-/// What the cases of one run share.
-pub(crate) struct Library {
-    pub schedulers: Schedulers,
-    pub files: Files,
-}
+use crate::steps::{Library, Schedulers};
 
 /// One test: a spec under one set of parameters.
 #[derive(Clone)]

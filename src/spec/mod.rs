@@ -17,7 +17,7 @@ pub(crate) use document::{Document, KEYS, merged};
 pub(crate) use files::{Files, path_named_by};
 pub(crate) use include::{Chain, Expansion};
 pub(crate) use node::{Kind, Node};
-pub(crate) use parameters::{BuiltIn, Scope};
+pub(crate) use parameters::{BuiltIn, Scope, escape_parameters};
 pub(crate) use parse::parse;
 pub(crate) use source::Source;
 pub use source::Span;

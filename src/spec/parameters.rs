@@ -68,6 +68,18 @@ fn split(text: &str) -> Option<(&str, &str, bool, &str)> {
     })
 }
 
+/// Text that reads back as it is, with only the `live` names taken for parameters.
+pub(crate) fn escape_parameters(mut rest: &str, live: &[&str]) -> String {
+    let mut text = String::new();
+    while let Some((_, name, escaped, after)) = split(rest) {
+        let at = rest.len() - after.len() - name.len() - if escaped { 3 } else { 2 };
+        let ends = if live.contains(&name) { ["<", ">"] } else { ["<<", ">>"] };
+        text.extend([&rest[..at], ends[0], name, ends[1]]);
+        rest = &rest[at + name.len() + 2..];
+    }
+    text + rest
+}
+
 fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '-'
 }

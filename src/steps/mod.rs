@@ -18,7 +18,6 @@ pub use definition::Definition;
 pub(crate) use engine::*;
 #[doc(hidden)]
 pub use engine::{Failure, FailureKind};
-pub(crate) use expectations::always::rules;
 #[doc(hidden)]
 pub use registry::Schedulers;
 pub(crate) use registry::{Configured, Manual, SchedulerKind};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Declared;
 use crate::model::Name;
+use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
 use crate::world::Launcher;
 
@@ -18,6 +19,11 @@ pub(crate) trait SchedulerKind: Send + Sync {
 
     /// Checks a configuration, and starts nothing. A bare name has an empty map.
     fn configure(&self, configuration: &Node) -> Result<Arc<dyn Configured>, Diagnostic>;
+
+    /// A configuration, written so that it means the same in a file anywhere.
+    fn portable(&self, configuration: &Node) -> Yaml {
+        configuration.to_yaml()
+    }
 
     /// Built-in parameters that it replaces itself when it starts.
     fn late_parameters(&self) -> &'static [&'static str] {
@@ -81,10 +87,13 @@ impl Schedulers {
     }
 
     /// The scheduler that a spec names, and its configuration if it gives one.
-    pub(crate) fn named_by<'a>(&self, spec: &'a Node) -> Result<(&dyn SchedulerKind, Option<&'a Node>), Diagnostic> {
+    pub(crate) fn named_by<'a>(
+        &self,
+        spec: &'a Node,
+    ) -> Result<(&Arc<dyn SchedulerKind>, Option<&'a Node>), Diagnostic> {
         let names = || self.iter().map(SchedulerKind::name);
         let (name, configuration) = match (spec.get("scheduler"), self.0.as_slice()) {
-            (None, [only]) => return Ok((only.as_ref(), None)),
+            (None, [only]) => return Ok((only, None)),
             (None, _) => return Err(spec.error("the key `scheduler` is missing").suggesting("", names())),
             (Some(node), _) => match node.entries() {
                 Some([(name, configuration)]) => (name, Some(configuration)),
@@ -95,7 +104,7 @@ impl Schedulers {
             },
         };
         let text = name.expect_scalar("a scheduler's name, alone or over its configuration")?;
-        let kind = self.iter().find(|kind| kind.name() == text);
+        let kind = self.0.iter().find(|kind| kind.name() == text);
         Ok((kind.ok_or_else(|| Diagnostic::unknown("scheduler", text, names()).at(&name.span))?, configuration))
     }
 }

@@ -136,6 +136,10 @@ impl World {
         self.desk.borrow_mut().crash_point = point;
     }
 
+    pub(crate) fn is_crash_armed(&self) -> bool {
+        self.desk.borrow().crash_point.is_some()
+    }
+
     pub(crate) fn request(&mut self, step: &str, arguments: &Arguments) -> Result<(), Fault> {
         self.require_instance()?;
         let outcome = self.enter(|instance, driver| instance.request(step, arguments, driver));

@@ -1,6 +1,6 @@
 //! The way between the scheduler and the cluster, on which messages can be held or lost.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use super::debts::Owed;
 use super::window::{Fate, Message};
@@ -12,7 +12,7 @@ use crate::model::{Call, CallKind, Event, Name, Task, TaskState};
 pub(crate) struct Wire {
     pub holds_calls: bool,
     pub holds_events: bool,
-    drops: [u32; CallKind::COUNT],
+    drops: BTreeMap<CallKind, u32>,
     pub(super) calls: VecDeque<(Call, Heard)>,
     pub(super) heard: Heard,
 }
@@ -20,20 +20,18 @@ pub(crate) struct Wire {
 impl Wire {
     /// Loses the next calls of a kind.
     pub(crate) fn drop_next(&mut self, kind: CallKind, count: u32) {
-        self.drops[kind as usize] = count;
+        self.drops.insert(kind, count);
     }
 
-    pub(crate) fn stop_dropping(&mut self) {
-        self.drops = Default::default();
-    }
-
-    pub(crate) fn has_calls(&self) -> bool {
-        !self.calls.is_empty()
+    /// The kinds of call of which the next will be lost.
+    pub(crate) fn dropping(&self) -> impl Iterator<Item = CallKind> {
+        self.drops.iter().filter(|(_, left)| **left > 0).map(|(kind, _)| *kind)
     }
 
     fn drops(&mut self, call: &Call) -> bool {
-        let kind = call.kinds().find(|kind| self.drops[*kind as usize] > 0);
-        kind.inspect(|kind| self.drops[*kind as usize] -= 1).is_some()
+        let mut named =
+            self.drops.iter_mut().filter(|(kind, left)| **left > 0 && call.kinds().any(|made| made == **kind));
+        named.next().map(|(_, left)| *left -= 1).is_some()
     }
 }
 

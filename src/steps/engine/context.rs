@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use super::{Body, Names, Step};
+use crate::spec::yaml::Yaml;
 use crate::spec::{Chain, Diagnostic, Files, Kind, Node, merged};
 use crate::steps::{Configured, SchedulerKind, Schedulers, catalog};
 use crate::world::Habitat;
 
-pub(crate) struct Context<'a> {
+#[derive(Clone)]
+pub(crate) struct Context {
     pub names: Names,
     /// The scheduler under its latest configuration.
     pub scheduler: Arc<dyn Configured>,
@@ -16,9 +18,14 @@ pub(crate) struct Context<'a> {
     /// Whether the spec accepts that only the master's clock is virtual.
     pub master_only: bool,
     configuration: Node,
-    kind: &'a dyn SchedulerKind,
-    schedulers: &'a Schedulers,
-    files: &'a Files,
+    kind: Arc<dyn SchedulerKind>,
+    library: Arc<Library>,
+}
+
+/// What the cases of one run share.
+pub(crate) struct Library {
+    pub schedulers: Schedulers,
+    pub files: Files,
 }
 
 /// A configuration with the file that it names under `from` read in. Other keys go over the file's.
@@ -28,28 +35,50 @@ fn resolved(configuration: &Node, files: &Files) -> Result<Node, Diagnostic> {
     Ok(if overrides.entries().is_some_and(<[_]>::is_empty) { deployed.clone() } else { merged(deployed, &overrides) })
 }
 
-impl<'a> Context<'a> {
+impl Context {
     pub(crate) fn new(
-        kind: &'a dyn SchedulerKind,
+        kind: &Arc<dyn SchedulerKind>,
         configuration: &Node,
-        schedulers: &'a Schedulers,
-        files: &'a Files,
+        library: &Arc<Library>,
     ) -> Result<Self, Diagnostic> {
-        let configuration = resolved(configuration, files)?;
+        let (kind, library) = (Arc::clone(kind), Arc::clone(library));
+        let configuration = resolved(configuration, &library.files)?;
         let scheduler = kind.configure(&configuration)?;
         let (names, in_rule, master_only) = (Names::default(), false, false);
-        let mut context = Self { names, scheduler, in_rule, master_only, configuration, kind, schedulers, files };
+        let mut context = Self { names, scheduler, in_rule, master_only, configuration, kind, library };
         context.define_names()?;
         Ok(context)
     }
 
     /// Takes a new configuration, or with `merge`, changes to the present one.
     pub(crate) fn reconfigure(&mut self, configuration: &Node, merge: bool) -> Result<Arc<dyn Configured>, Diagnostic> {
-        let given = resolved(configuration, self.files)?;
+        let given = resolved(configuration, &self.library.files)?;
         self.configuration = if merge { merged(&self.configuration, &given) } else { given };
         self.scheduler = self.kind.configure(&self.configuration)?;
         self.define_names()?;
         Ok(Arc::clone(&self.scheduler))
+    }
+
+    /// The present configuration, to [`Self::restore`] later.
+    pub(crate) fn configuration(&self) -> (Node, Arc<dyn Configured>) {
+        (self.configuration.clone(), Arc::clone(&self.scheduler))
+    }
+
+    pub(crate) fn restore(&mut self, saved: (Node, Arc<dyn Configured>)) {
+        (self.configuration, self.scheduler) = saved;
+    }
+
+    /// The present configuration, written so that it means the same in a file anywhere.
+    pub(crate) fn portable_configuration(&self) -> Yaml {
+        self.kind.portable(&self.configuration)
+    }
+
+    pub(crate) fn scheduler_name(&self) -> &str {
+        self.kind.name()
+    }
+
+    pub(crate) fn late_parameters(&self) -> &'static [&'static str] {
+        self.kind.late_parameters()
     }
 
     fn define_names(&mut self) -> Result<(), Diagnostic> {
@@ -122,7 +151,7 @@ impl<'a> Context<'a> {
 
     fn unknown_step(&self, name: &Node) -> Diagnostic {
         let (step, own) = (name.text(), self.scheduler.steps().iter().map(|step| step.name.as_str()));
-        if self.schedulers.iter().any(|kind| kind.steps().iter().any(|declared| declared.name == step)) {
+        if self.library.schedulers.iter().any(|kind| kind.steps().iter().any(|declared| declared.name == step)) {
             let error = name.error(format!("the scheduler `{}` does not declare the step `{step}`", self.kind.name()));
             let own: Vec<_> = own.collect();
             return if own.is_empty() { error } else { error.with_help(format!("it declares: {}", own.join(", "))) };

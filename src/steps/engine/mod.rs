@@ -8,7 +8,7 @@ mod setup;
 mod stage;
 mod step;
 
-pub(crate) use context::{Context, long_form};
+pub(crate) use context::{Context, Library, long_form};
 pub(crate) use failure::{Difference, Outcome};
 pub use failure::{Failure, FailureKind};
 pub(crate) use names::{Names, Selector};

@@ -88,7 +88,7 @@ enum Sort {
 }
 
 /// What a case defines, and what it mentions that must turn out to exist.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Names {
     /// The step that is being compiled.
     pub step: Option<usize>,
@@ -192,8 +192,17 @@ impl Names {
         }
     }
 
-    /// The first mention that has matched nothing by the end of the case, with its step.
-    pub(crate) fn first_unmatched(&self, cluster: &Cluster) -> Option<(Option<usize>, Failure)> {
+    pub(crate) fn forget_mentions(&mut self) {
+        self.mentions.clear();
+    }
+
+    /// The failure for a mention that none of several clusters has matched.
+    pub(crate) fn explain_unmatched(&self, mention: usize) -> Option<Failure> {
+        self.unmatched(&Cluster::default()).find(|(index, ..)| *index == mention).map(|(.., failure)| failure)
+    }
+
+    /// The mentions that have matched nothing by the end of the case: the number and the step of each, and its failure.
+    pub(crate) fn unmatched(&self, cluster: &Cluster) -> impl Iterator<Item = (usize, Option<usize>, Failure)> {
         let requested =
             std::cell::LazyCell::new(|| self.tasks.iter().map(|task| (task.clone(), ())).collect::<BTreeMap<_, _>>());
         let configured = std::cell::LazyCell::new(|| {
@@ -201,7 +210,7 @@ impl Names {
             self.configurations.iter().for_each(|node| node.each_scalar(&mut |word| drop(words.insert(word.clone()))));
             words
         });
-        self.mentions.iter().find_map(|(sort, selector, step)| {
+        self.mentions.iter().enumerate().filter_map(move |(index, (sort, selector, step))| {
             let launched = || {
                 selector.pattern.select(cluster.task_names()).next().is_some() || !selector.tasks(cluster).is_empty()
             };
@@ -221,7 +230,7 @@ impl Names {
                     selector.nothing("no custom resource of an agent, the configuration or a request", &self.words)
                 }
             };
-            Some((*step, Failure { kind: FailureKind::Unmatched, ..failure }))
+            Some((index, *step, Failure { kind: FailureKind::Unmatched, ..failure }))
         })
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::queue_watch::QueueWatch;
-use super::{Failure, FailureKind, Outcome, Step};
+use super::{Expectation, Failure, FailureKind, Outcome, Step};
 use crate::cluster::{Change, Cluster, Invariant};
 use crate::model::{Period, TaskState};
 use crate::steps::Configured;
@@ -187,6 +187,19 @@ impl Stage {
             }
         }
         Ok(())
+    }
+
+    /// Checks an expectation. A framework on real time may be slow, so one that does not hold gives it time to call.
+    pub(crate) fn check(&mut self, expectation: &dyn Expectation) -> Outcome {
+        loop {
+            match expectation.check(self) {
+                Err(failure) if failure.kind != FailureKind::Scheduler && self.world.wait(Wait::Call)? => {
+                    self.settle(|_| "the framework called".into())?;
+                    self.wait_for_stillness()?;
+                }
+                outcome => return outcome,
+            }
+        }
     }
 
     /// Lets a framework on real time finish reacting, so that a late call is not missed.

@@ -34,6 +34,15 @@ pub(crate) struct Claims {
     pub reserved_on: Vec<Selector>,
 }
 
+impl Claims {
+    /// Whether a step is an expectation that can stand outside a window of its own.
+    pub(crate) fn is_plain(step: &Step) -> bool {
+        let mut claims = Self::default();
+        let is_expectation = step.expectation().inspect(|expectation| expectation.claim(&mut claims)).is_some();
+        is_expectation && step.name != "always" && !claims.refusal && claims.violations.is_empty()
+    }
+}
+
 pub(crate) enum Body {
     Action(Box<dyn Action>),
     Expectation(Box<dyn Expectation>),

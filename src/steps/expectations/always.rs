@@ -29,15 +29,14 @@ pub(crate) const ALWAYS: StepKind = StepKind {
 struct Always(#[schemars(with = "()")] Vec<Arc<Step>>);
 
 /// Compiles expectations that are to be checked after every move.
-pub(crate) fn rules(node: &Node, context: &mut Context) -> Result<Vec<Arc<Step>>, Diagnostic> {
+fn rules(node: &Node, context: &mut Context) -> Result<Vec<Arc<Step>>, Diagnostic> {
     let mut rules = Vec::new();
     for rule in node.expect_items("a list of expectations")? {
         context.in_rule = true;
         let step = context.compile(rule, &Chain::default());
         context.in_rule = false;
-        let (step, mut claims) = (step?, Claims::default());
-        step.expectation().inspect(|expectation| expectation.claim(&mut claims));
-        if step.expectation().is_none() || step.name == "always" || claims.refusal || !claims.violations.is_empty() {
+        let step = step?;
+        if !Claims::is_plain(&step) {
             return Err(rule.error(format!("`{}` cannot be a rule that always holds", step.name)));
         }
         rules.push(Arc::new(step));
@@ -47,6 +46,10 @@ pub(crate) fn rules(node: &Node, context: &mut Context) -> Result<Vec<Arc<Step>>
 
 impl Expectation for Always {
     fn check(&self, stage: &mut Stage) -> Outcome {
+        // Checked again, its rules are there already and have been checked after every move since.
+        if stage.rules.iter().any(|rule| Arc::ptr_eq(rule, &self.0[0])) {
+            return Ok(());
+        }
         let first = stage.rules.len();
         stage.rules.extend(self.0.iter().cloned());
         let outcome = stage.check_rules(first, |_| "the steps before it".into());

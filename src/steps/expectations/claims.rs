@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::cluster::Invariant;
-use crate::model::Name;
+use crate::model::{Name, Pattern};
 use crate::spec::Node;
 use crate::steps::matcher::schema_of;
 use crate::steps::{Body, Claims, Expectation, Failure, Outcome, Stage, StepKind};
@@ -29,17 +29,23 @@ steps:
 struct Violated {
     /// The invariant's name.
     invariant: Invariant,
+    /// The words of its cause, or a pattern.
+    cause: Option<Name>,
 }
 
 impl Expectation for Violated {
     fn check(&self, stage: &mut Stage) -> Outcome {
-        match stage.world.window.violations.iter().find(|violation| violation.invariant == self.invariant) {
-            Some(violation) => {
-                stage.note = Some(violation.cause.clone());
-                Ok(())
-            }
-            None => Err(Failure::unmet(format!("`{}` was not violated", self.invariant))),
+        let wanted = Pattern::new(self.cause.clone().unwrap_or("*".into()));
+        let broken = stage.world.window.violations.iter().filter(|violation| violation.invariant == self.invariant);
+        let mut causes = broken.map(|violation| &violation.cause);
+        if let Some(cause) = causes.clone().find(|cause| wanted.matches(cause)) {
+            stage.note = Some(cause.clone());
+            return Ok(());
         }
+        Err(Failure::unmet(match causes.next() {
+            Some(cause) => format!("`{}` was violated with another cause: {cause}", self.invariant),
+            None => format!("`{}` was not violated", self.invariant),
+        }))
     }
 
     fn claim(&self, claims: &mut Claims) {

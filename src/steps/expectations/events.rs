@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::task_view::reserved_part;
 use crate::cluster::Cluster;
-use crate::model::{Event, Maintenance, Name, Offer, Resources, Source, TaskState};
+use crate::model::{Event, Labels, Maintenance, Name, Offer, Resources, Source, TaskState};
 use crate::spec::Node;
 use crate::steps::matcher::{Expected, Shape};
 use crate::steps::{Body, Expectation, Failure, Outcome, Stage, StepKind, Syntax};
@@ -63,7 +63,7 @@ struct EventView {
     agent: Name,
     /// The name of a status's task, or its id if the cluster does not know it.
     task: Name,
-    /// The id of the framework, task, operation or executor.
+    /// The id of the framework, offer, task, operation or executor.
     id: Name,
     /// A status's state.
     state: TaskState,
@@ -86,6 +86,10 @@ struct EventView {
     volumes: Vec<Name>,
     /// The executors that an offer lists.
     executors: Vec<Name>,
+    /// The attributes of an offer's agent, or of one that was added.
+    attributes: Labels,
+    /// The agents that a registration lists.
+    agents: Vec<Name>,
     /// An offer's role.
     role: Name,
     /// An offer's maintenance window.
@@ -99,7 +103,7 @@ fn offer_view(offer: &Offer) -> serde_json::Value {
     json!({
         "event": Sort::Offer, "agent": offer.agent, "role": offer.role, "resources": offer.resources.total(),
         "reserved": reserved_part(&offer.resources), "volumes": volumes, "executors": offer.executors,
-        "maintenance": offer.maintenance,
+        "maintenance": offer.maintenance, "id": offer.id.to_string(), "attributes": offer.attributes,
     })
 }
 
@@ -107,11 +111,16 @@ fn views(event: &Event, cluster: &Cluster) -> Vec<serde_json::Value> {
     let mut view = match event {
         Event::Timer(_) => return Vec::new(),
         Event::Offers(offers) => return offers.iter().map(offer_view).collect(),
-        Event::Registered { framework, .. } => json!({"event": Sort::Registered, "id": framework}),
+        Event::Registered { framework, agents } => {
+            let agents: Vec<_> = agents.iter().map(|agent| &agent.name).collect();
+            json!({"event": Sort::Registered, "id": framework, "agents": agents})
+        }
         Event::Disconnected => json!({"event": Sort::Disconnected}),
-        Event::AgentAdded(agent) => json!({"event": Sort::AgentAdded, "agent": agent.name, "resources": agent.total}),
+        Event::AgentAdded(agent) => json!({
+            "event": Sort::AgentAdded, "agent": agent.name, "resources": agent.total, "attributes": agent.attributes,
+        }),
         Event::AgentLost(agent) => json!({"event": Sort::AgentLost, "agent": agent}),
-        Event::Rescinded(_) => json!({"event": Sort::Rescinded}),
+        Event::Rescinded(offer) => json!({"event": Sort::Rescinded, "id": offer.to_string()}),
         Event::Status(status) => json!({
             "event": Sort::Status, "id": status.task, "state": status.state, "agent": status.agent,
             "task": cluster.task_with_id(&status.task).map_or(&status.task, |task| &cluster.tasks()[task].name),

@@ -1,6 +1,6 @@
 //! What a spec can expect of the cluster, with any scheduler.
 
-pub(crate) mod always;
+pub(super) mod always;
 pub(super) mod calls;
 pub(super) mod claims;
 pub(super) mod events;

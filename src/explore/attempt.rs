@@ -1,0 +1,195 @@
+//! One run: the spec's steps, then moves, then healing and the final checks.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::Exploration;
+use super::config::Listed;
+use super::moves::{Compiler, Move};
+use crate::cluster::Presence;
+use crate::model::CallKind;
+use crate::run::{Case, Evidence, Plan, Play};
+use crate::spec::Span;
+use crate::steps::{Body, Failure, FailureKind, Outcome, Stage, Step};
+use crate::world::{Pulse, World};
+
+/// Where the moves of a run come from: a chooser, or a list to replay.
+pub(super) trait Mover {
+    fn next(&mut self, world: &World) -> Option<Move>;
+
+    /// Says whether the last move could happen.
+    fn played(&mut self, _happened: bool) {}
+
+    /// Sees the end of a run that passed.
+    fn finished(&mut self, _plan: &Plan, _world: &World) {}
+}
+
+impl Mover for std::slice::Iter<'_, Move> {
+    fn next(&mut self, _: &World) -> Option<Move> {
+        Iterator::next(self).cloned()
+    }
+}
+
+/// How far a failing run got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Phase {
+    Moves,
+    Healing,
+    Stabilizing,
+    /// The expectation of this index under `eventually`.
+    Eventually(usize),
+    /// The clock ran on for open offers and updates.
+    End,
+    /// A callback never returned.
+    Stuck,
+}
+
+/// A run that failed.
+#[derive(Clone)]
+pub(super) struct Broken {
+    pub failure: Failure,
+    pub evidence: Evidence,
+    /// The moves that happened, up to the failure.
+    pub moves: Vec<Move>,
+    pub healing: Vec<Move>,
+    pub phase: Phase,
+}
+
+impl Broken {
+    /// What must stay the same while a run is shrunk: the invariant, the expectation's place, or the panic's.
+    pub(super) fn signature(&self) -> (&FailureKind, Option<&Span>, &str) {
+        let Failure { kind, diagnostic, .. } = &self.failure;
+        match kind {
+            FailureKind::Violation(_) => (kind, None, ""),
+            FailureKind::Scheduler => (kind, None, diagnostic.message.split(": ").next().unwrap_or_default()),
+            _ => (kind, diagnostic.span.as_ref(), ""),
+        }
+    }
+}
+
+/// Plays runs of one case on one thread.
+pub(super) struct Runner<'a> {
+    case: &'a Case,
+    plan: &'a Plan,
+    pulse: &'a Arc<Pulse>,
+    compiler: Compiler,
+}
+
+/// What has been switched on at any time. It is switched off even if it has been used up, so that a shrunk spec
+/// also heals for a mended scheduler, which makes other calls.
+#[derive(Default)]
+struct Armed {
+    drops: BTreeSet<CallKind>,
+    crash: bool,
+}
+
+impl Armed {
+    fn observe(&mut self, world: &World) {
+        self.drops.extend(world.wire.dropping());
+        self.crash |= world.is_crash_armed();
+    }
+
+    fn healing(&self, World { cluster, wire, .. }: &World) -> Vec<Move> {
+        let mut moves = Vec::new();
+        moves.extend((!self.drops.is_empty()).then(|| Move::Drop(self.drops.iter().copied().collect(), 0)));
+        moves.extend(self.crash.then_some(Move::DisarmCrash));
+        moves.extend((wire.holds_calls || wire.holds_events).then_some(Move::Release));
+        moves.extend((!cluster.is_connected() && !cluster.is_torn_down()).then_some(Move::Reconnect));
+        let lost = cluster.agents().iter().filter(|agent| !matches!(agent.presence, Presence::Up | Presence::Gone));
+        moves.extend(lost.map(|agent| Move::ReturnAgent(agent.info.name.clone())));
+        moves
+    }
+}
+
+/// Plays a step as a spec would, and says whether it happened.
+fn play(step: &Step, stage: &mut Stage) -> Result<bool, Failure> {
+    match &step.body {
+        Body::Action(action) => {
+            stage.act(&step.text, |stage| action.play(stage)).and_then(|()| stage.check_not_refused())?
+        }
+        Body::Expectation(expectation) => {
+            stage.check(expectation.as_ref()).map_err(|it| it.and(|error| step.place(error)))?
+        }
+    }
+    stage.world.end_step();
+    Ok(!std::mem::take(&mut stage.skipped))
+}
+
+impl<'a> Runner<'a> {
+    pub(super) fn new(case: &'a Case, plan: &'a Plan, exploration: &Exploration, pulse: &'a Arc<Pulse>) -> Self {
+        Self { case, plan, pulse, compiler: Compiler::new(&exploration.context) }
+    }
+
+    pub(super) fn run(&mut self, mover: &mut dyn Mover) -> Option<Box<Broken>> {
+        // Each run has a `<tmp>` of its own, and so a plan of its own.
+        let fresh = self.plan.tmp.as_ref().and_then(|_| Plan::new(self.case).ok());
+        let plan = fresh.as_ref().unwrap_or(self.plan);
+        let mut play = Play::new(plan, self.pulse);
+        let (mut moves, mut healing, mut phase) = (Vec::new(), Vec::new(), Phase::Moves);
+        let outcome = self.play_through(plan, &mut play, mover, (&mut moves, &mut healing, &mut phase));
+        let world = &mut play.stage.world;
+        let broken = match outcome {
+            Ok(()) => {
+                mover.finished(plan, world);
+                None
+            }
+            Err(failure) => Some(Box::new(Broken { failure, evidence: Evidence::of(world), moves, healing, phase })),
+        };
+        drop(world.stop());
+        broken
+    }
+
+    fn play_through(
+        &mut self,
+        plan: &Plan,
+        play: &mut Play,
+        mover: &mut dyn Mover,
+        (moves, healing, phase): (&mut Vec<Move>, &mut Vec<Move>, &mut Phase),
+    ) -> Outcome {
+        let Some(exploration) = &plan.exploration else { return Ok(()) };
+        play.steps().map_err(|(_, failure)| failure)?;
+        self.pulse.set_step(None);
+        let (stage, mut armed) = (&mut play.stage, Armed::default());
+        stage.claimed.clear();
+        exploration.always.iter().try_for_each(|Listed { step, .. }| self::play(step, stage).map(drop))?;
+        armed.observe(&stage.world);
+        while let Some(next) = mover.next(&stage.world) {
+            let calls = stage.world.calls_made();
+            moves.push(next);
+            let happened = self.play_move(&moves[moves.len() - 1], exploration, stage)?;
+            if !happened && stage.world.calls_made() == calls && stage.world.window.messages.is_empty() {
+                moves.pop();
+            }
+            mover.played(happened);
+            armed.observe(&stage.world);
+        }
+        *phase = Phase::Healing;
+        for next in armed.healing(&stage.world) {
+            healing.push(next.clone());
+            self.play_move(&next, exploration, stage)?;
+        }
+        *phase = Phase::Stabilizing;
+        self::play(&exploration.stabilize.step, stage)?;
+        stage.wait_for_stillness()?;
+        // A slow framework may call while one expectation waits, and so undo an earlier one.
+        let mut checked_at = None;
+        while checked_at.replace(stage.world.calls_made()) != Some(stage.world.calls_made()) {
+            for (index, Listed { step, .. }) in exploration.eventually.iter().enumerate() {
+                *phase = Phase::Eventually(index);
+                self::play(step, stage)?;
+            }
+        }
+        *phase = Phase::End;
+        play.run_out().map_err(|(_, failure)| failure)
+    }
+
+    fn play_move(&mut self, next: &Move, exploration: &Exploration, stage: &mut Stage) -> Result<bool, Failure> {
+        match next {
+            Move::Listed(index) => play(&exploration.actions[*index].step, stage),
+            _ => {
+                stage.world.open_window();
+                self.compiler.step(next).map_or(Ok(false), |step| play(&step, stage))
+            }
+        }
+    }
+}

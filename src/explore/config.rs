@@ -1,0 +1,175 @@
+//! The `explore` key.
+
+use schemars::JsonSchema;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::script::Portable;
+use crate::spec::yaml::Yaml;
+use crate::spec::{Chain, Diagnostic, Node, Span};
+use crate::steps::matcher::schema_of;
+use crate::steps::{Claims, Context, Step};
+
+const MOST_MOVES: usize = 100_000;
+
+/// Something that goes wrong on real clusters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Fault {
+    /// An active task fails, or its agent loses it.
+    TaskFailed,
+    /// An agent becomes unreachable, at once or after its connection breaks.
+    AgentLost,
+    /// An offer is taken back, also while its answer is on the way.
+    OfferRescinded,
+    /// The scheduler is restarted.
+    SchedulerRestarted,
+    /// A call is lost.
+    CallDropped,
+    /// The master fails over.
+    MasterFailover,
+    /// The scheduler crashes just after a call, before its next call or write.
+    SchedulerCrashed,
+    /// Calls or events are kept in flight for a while.
+    MessageDelayed,
+    /// An update is delivered again.
+    MessageRepeated,
+    /// A running task finishes. Only if listed.
+    TaskFinished,
+    /// An agent is gone for good, which healing does not undo. Only if listed.
+    AgentRemoved,
+}
+
+impl Fault {
+    pub(super) const COUNT: usize = Self::AgentRemoved as usize + 1;
+    const USUAL: [Self; 9] = [
+        Self::TaskFailed,
+        Self::AgentLost,
+        Self::OfferRescinded,
+        Self::SchedulerRestarted,
+        Self::CallDropped,
+        Self::MasterFailover,
+        Self::SchedulerCrashed,
+        Self::MessageDelayed,
+        Self::MessageRepeated,
+    ];
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// From the state that `steps` reach, each run interleaves the cluster's ordinary moves with seeded faults and the
+/// listed actions. A failing run shrinks to an ordinary spec.
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "the steps are compiled from the node")]
+struct Explore {
+    /// How many runs. Default: 200.
+    runs: Option<u64>,
+    /// The most moves in a run, before healing. Default: 60.
+    moves: Option<usize>,
+    /// The seed. Default: 0, so that every run of the spec is the same.
+    #[serde(default)]
+    seed: u64,
+    /// The faults to inject. Default: all that apply, but `task_finished` and `agent_removed`.
+    faults: Option<Vec<Fault>>,
+    /// Actions that may happen at any moment, any number of times. One that is impossible or refused is skipped.
+    #[schemars(with = "Option<Vec<Json>>")]
+    actions: Option<IgnoredAny>,
+    /// Expectations that hold after every move.
+    #[schemars(with = "Option<Vec<Json>>")]
+    always: Option<IgnoredAny>,
+    /// Expectations that hold once the faults are healed and the cluster has stabilized.
+    #[schemars(with = "Option<Vec<Json>>")]
+    eventually: Option<IgnoredAny>,
+    /// The arguments of that last `stabilize`, for a scheduler that needs longer.
+    #[schemars(with = "Option<serde_json::Map<String, Json>>")]
+    stabilize: Option<IgnoredAny>,
+}
+
+/// The JSON Schema of the `explore` key.
+pub(crate) fn schema() -> Json {
+    let mut schema = schema_of::<Explore>();
+    for key in ["actions", "always", "eventually"] {
+        schema["properties"][key]["items"] = serde_json::json!({"$ref": "#/definitions/step"});
+    }
+    schema
+}
+
+/// A step of the `explore` key, and the same as a shrunk spec writes it.
+pub(super) struct Listed {
+    pub step: Step,
+    pub written: Yaml,
+}
+
+pub(crate) struct Exploration {
+    pub(super) runs: u64,
+    pub(super) moves: usize,
+    pub(super) seed: u64,
+    pub(super) faults: Vec<Fault>,
+    /// Each under `if_possible`.
+    pub(super) actions: Vec<Listed>,
+    pub(super) always: Option<Listed>,
+    pub(super) stabilize: Listed,
+    pub(super) eventually: Vec<Listed>,
+    /// The spec up to its last step, with no other file needed.
+    pub(super) start: Portable,
+    /// For compiling the moves, which are ordinary steps.
+    pub(super) context: Context,
+    pub(super) span: Span,
+}
+
+impl Exploration {
+    pub(crate) fn compile(
+        (key, node): &(Node, Node),
+        start: Portable,
+        context: &mut Context,
+    ) -> Result<Self, Diagnostic> {
+        let Explore { runs, moves, seed, faults, .. } = node.parse()?;
+        if runs == Some(0) {
+            return Err(node.nearest("runs").error("no runs would check nothing"));
+        } else if moves.is_some_and(|moves| !(1..=MOST_MOVES).contains(&moves)) {
+            return Err(node.nearest("moves").error("a run has from 1 to the limit of 100,000 moves"));
+        }
+        let list = |key| node.get(key).map_or(Ok(&[][..]), |list| list.expect_items("a list of steps"));
+        let under = |name: &str, argument: &Node| argument.with_entries([(argument.with_text(name), argument.clone())]);
+        // Each action starts from the configuration that the steps end with, whichever others came before it.
+        let mut listed = |node: &Node| {
+            let configuration = context.configuration();
+            let step = context.compile(node, &Chain::default())?;
+            let written = Portable::step(node, context);
+            context.restore(configuration);
+            Ok::<_, Diagnostic>(Listed { step, written })
+        };
+        let actions =
+            list("actions")?.iter().map(|action| listed(&under("if_possible", action))).collect::<Result<_, _>>()?;
+        let always = node.get("always").map(|rules| listed(&under("always", rules))).transpose()?;
+        let stabilize =
+            listed(&node.get("stabilize").map_or_else(|| key.with_text("stabilize"), |it| under("stabilize", it)))?;
+        let eventually: Vec<_> = list("eventually")?.iter().map(&mut listed).collect::<Result<_, _>>()?;
+        if let Some(Listed { step, .. }) = eventually.iter().find(|it| !Claims::is_plain(&it.step)) {
+            return Err(
+                Diagnostic::new(format!("`{}` cannot be expected of the stable cluster", step.name)).at(&step.span)
+            );
+        }
+        let takes_offers = context.scheduler.profile().takes_offers;
+        let usual =
+            || Fault::USUAL.into_iter().filter(|fault| takes_offers || *fault != Fault::OfferRescinded).collect();
+        Ok(Self {
+            runs: runs.unwrap_or(200),
+            moves: moves.unwrap_or(60),
+            seed,
+            faults: faults.unwrap_or_else(usual),
+            actions,
+            always,
+            stabilize,
+            eventually,
+            start,
+            context: context.clone(),
+            span: key.span.clone(),
+        })
+    }
+}

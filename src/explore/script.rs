@@ -1,0 +1,110 @@
+//! Writing a run as an ordinary spec that needs no other file.
+
+use super::Exploration;
+use super::attempt::{Broken, Phase};
+use super::findings::Counterexample;
+use super::moves::Move;
+use crate::run::{Case, Plan};
+use crate::spec::yaml::{Mapping, Yaml, block, flow};
+use crate::spec::{Node, escape_parameters};
+use crate::steps::{Context, FailureKind};
+
+/// A spec up to its last step, with fragments, parameters and configuration files put in.
+#[derive(Clone)]
+pub(crate) struct Portable {
+    header: Mapping,
+    steps: Vec<Yaml>,
+}
+
+impl Portable {
+    /// `header` is the spec's keys with their parameters replaced, and `context` is as yet untouched by its steps.
+    pub(crate) fn new(header: &Node, context: &Context) -> Self {
+        let scheduler = Mapping::from_iter([(context.scheduler_name().into(), context.portable_configuration())]);
+        let kept =
+            ["cluster", "allow", "clock"].into_iter().filter_map(|key| Some((key.into(), header.get(key)?.to_yaml())));
+        Self { header: [("scheduler".into(), scheduler.into())].into_iter().chain(kept).collect(), steps: Vec::new() }
+    }
+
+    /// Adds a step that `context` has just compiled.
+    pub(crate) fn push(&mut self, step: &Node, context: &Context) {
+        self.steps.push(Self::step(step, context));
+    }
+
+    pub(super) fn step(step: &Node, context: &Context) -> Yaml {
+        let mut written = step.to_yaml();
+        if let Some(action) = step.get("if_possible") {
+            written["if_possible"] = Self::step(action, context);
+        } else if let Some(Yaml::Mapping(restart)) = written.get_mut("restart_scheduler")
+            && ["config", "from", "change"].iter().any(|key| restart.shift_remove(key).is_some())
+        {
+            restart.insert("config".into(), context.portable_configuration());
+        }
+        written
+    }
+}
+
+/// Makes every text read back as it is, but for the built-in parameters.
+fn protected(value: &Yaml, protect: &impl Fn(&str) -> String) -> Yaml {
+    match value {
+        Yaml::String(text) => protect(text).into(),
+        Yaml::Sequence(items) => items.iter().map(|item| protected(item, protect)).collect(),
+        Yaml::Mapping(entries) => {
+            Yaml::Mapping(entries.iter().map(|(key, it)| (protected(key, protect), protected(it, protect))).collect())
+        }
+        other => other.clone(),
+    }
+}
+
+/// The steps after the spec's own.
+fn tail(exploration: &Exploration, broken: &Broken) -> Vec<Yaml> {
+    let written = |each: &Move| {
+        if let Move::Listed(index) = each { exploration.actions[*index].written.clone() } else { each.written() }
+    };
+    let is_in = |rules: &&super::config::Listed| {
+        broken.failure.diagnostic.span.as_ref().is_some_and(|it| rules.step.span.holds(it))
+    };
+    let mut steps = Vec::from_iter(exploration.always.as_ref().filter(is_in).map(|rules| rules.written.clone()));
+    steps.extend(broken.moves.iter().chain(&broken.healing).map(written));
+    steps.extend((broken.phase >= Phase::Stabilizing).then(|| exploration.stabilize.written.clone()));
+    steps.push(match broken.phase {
+        Phase::Eventually(index) => exploration.eventually[index].written.clone(),
+        _ => "expect_no_violation".into(),
+    });
+    steps
+}
+
+pub(super) fn write(
+    case: &Case,
+    plan: &Plan,
+    exploration: &Exploration,
+    broken: &Broken,
+    (seed, run): (u64, u64),
+) -> Counterexample {
+    let tmp = plan.tmp.as_ref().map(|folder| folder.path().to_string_lossy());
+    let protect = |text: &str| {
+        let escaped = escape_parameters(text, exploration.context.late_parameters());
+        tmp.as_ref().map_or_else(|| escaped.clone(), |folder| escaped.replace(folder.as_ref(), "<tmp>"))
+    };
+    let line = |step: &Yaml| {
+        let text = flow(&protected(step, &protect));
+        format!("  - {}\n", if step.is_mapping() { &text[1..text.len() - 1] } else { &text })
+    };
+    let what = match &broken.failure.kind {
+        FailureKind::Violation(invariant) => invariant.clone(),
+        kind => kind.to_string(),
+    };
+    let origin = case.span().path().file_stem().unwrap_or_default().to_string_lossy();
+    let comment = |text: &str| text.replace(|c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'), " ");
+    let mut header =
+        Mapping::from_iter([("name".into(), format!("{origin} under faults, seed {seed}, run {run}").into())]);
+    header.extend(exploration.start.header.clone());
+    let tail = tail(exploration, broken);
+    let spec = format!(
+        "# Shrunk from run {run} of an exploration with seed {seed}. What broke:\n# {}\n{}steps:\n{}  # The run:\n{}",
+        comment(&broken.failure.diagnostic.message),
+        block(&protected(&header.into(), &protect)),
+        exploration.start.steps.iter().map(line).collect::<String>(),
+        tail.iter().map(line).collect::<String>(),
+    );
+    Counterexample { stem: format!("{origin}-{what}-{seed}-{run}"), spec, steps: tail.len() }
+}

@@ -1,0 +1,176 @@
+//! Playing runs on several threads, with findings that do not depend on how many.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use super::Exploration;
+use super::attempt::{Broken, Mover, Phase, Runner};
+use super::chooser::Chooser;
+use super::config::Fault;
+use super::moves::Move;
+use crate::run::{Case, Options, Plan, Watchdog, hang, locked, spawn};
+use crate::world::{Pulse, World};
+
+/// What a stretch of runs came to.
+#[derive(Default)]
+pub(super) struct Tally {
+    pub runs: u64,
+    /// How often each ordinary move, each fault and each listed action happened, in that order.
+    pub counts: Vec<u64>,
+    /// The names that no run has matched, if any run has ended well.
+    pub unmatched: Option<Vec<usize>>,
+    /// The first run that failed.
+    pub broken: Option<(u64, Box<Broken>)>,
+}
+
+impl Tally {
+    fn new(exploration: &Exploration) -> Self {
+        Self { counts: vec![0; Move::ORDINARY.len() + Fault::COUNT + exploration.actions.len()], ..Self::default() }
+    }
+
+    fn add(&mut self, later: Self) {
+        self.runs += later.runs;
+        self.counts.iter_mut().zip(later.counts).for_each(|(count, more)| *count += more);
+        if let Some(also) = later.unmatched {
+            self.unmatched.get_or_insert_with(|| also.clone()).retain(|name| also.contains(name));
+        }
+        self.broken = later.broken;
+    }
+}
+
+struct Search {
+    case: Case,
+    plan: Arc<Plan>,
+    options: Options,
+    seed: u64,
+    deadline: Option<Instant>,
+    /// This shard's runs are numbered from 0 here. `end` falls to just past one that fails.
+    next: AtomicU64,
+    end: AtomicU64,
+    /// Runs that have ended before earlier ones, and the sum of all before those.
+    results: Mutex<(BTreeMap<u64, Tally>, Tally)>,
+}
+
+/// What one thread shows of its run, in case it never returns.
+#[derive(Default)]
+struct Seat {
+    pulse: Arc<Pulse>,
+    turn: AtomicU64,
+    moves: Mutex<Vec<Move>>,
+}
+
+struct RandomMover<'a> {
+    chooser: Chooser,
+    moves_left: usize,
+    /// What the last move counts as.
+    counted: Option<usize>,
+    tally: Tally,
+    seat: &'a Seat,
+    /// The names that this thread's runs have not matched yet.
+    unmatched: &'a mut Option<Vec<usize>>,
+}
+
+impl Mover for RandomMover<'_> {
+    fn next(&mut self, world: &World) -> Option<Move> {
+        self.moves_left = self.moves_left.checked_sub(1)?;
+        let (next, fault) = self.chooser.next(world);
+        self.counted = match (&next, fault) {
+            (Move::Listed(index), _) => Some(Move::ORDINARY.len() + Fault::COUNT + index),
+            (_, Some(fault)) => Some(Move::ORDINARY.len() + fault as usize),
+            _ => next.ordinary(),
+        };
+        locked(&self.seat.moves).push(next.clone());
+        Some(next)
+    }
+
+    fn played(&mut self, happened: bool) {
+        self.counted.take().into_iter().for_each(|at| self.tally.counts[at] += u64::from(happened));
+    }
+
+    fn finished(&mut self, plan: &Plan, world: &World) {
+        if self.unmatched.as_ref().is_none_or(|names| !names.is_empty()) {
+            *self.unmatched = Some(plan.names.unmatched(&world.cluster).map(|(index, ..)| index).collect());
+        }
+        self.tally.unmatched.clone_from(self.unmatched);
+    }
+}
+
+impl Search {
+    fn run_number(&self, turn: u64) -> u64 {
+        let (shard, shards) = self.options.explore.shard.unwrap_or((1, 1));
+        turn * shards + shard
+    }
+
+    fn work(&self, seat: &Seat, _alive: &Sender<()>) {
+        let Some(exploration) = &self.plan.exploration else { return };
+        let (mut runner, mut unmatched) = (Runner::new(&self.case, &self.plan, exploration, &seat.pulse), None);
+        let is_late = |turn: u64| turn > 0 && self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        while !self.options.is_interrupted() && !is_late(self.next.load(Relaxed)) {
+            let turn = self.next.fetch_add(1, Relaxed);
+            if turn >= self.end.load(Relaxed) {
+                break;
+            }
+            seat.turn.store(turn, Relaxed);
+            locked(&seat.moves).clear();
+            let mut chooser = Chooser::new(exploration, self.seed, self.run_number(turn));
+            // Short runs end, and so heal, in the middle of things.
+            let moves_left =
+                exploration.moves - chooser.below(exploration.moves).min(chooser.below(exploration.moves * 2));
+            let tally = Tally::new(exploration);
+            let mut mover = RandomMover { chooser, moves_left, counted: None, tally, seat, unmatched: &mut unmatched };
+            let broken = runner.run(&mut mover);
+            mover.played(true);
+            self.file(turn, mover.tally, broken);
+        }
+    }
+
+    fn file(&self, turn: u64, tally: Tally, broken: Option<Box<Broken>>) {
+        if broken.is_some() {
+            self.end.fetch_min(turn + 1, Relaxed);
+        }
+        self.options.explore.runs_played.fetch_add(1, Relaxed);
+        let (waiting, sum) = &mut *locked(&self.results);
+        waiting.insert(turn, Tally { runs: 1, broken: broken.map(|broken| (self.run_number(turn), broken)), ..tally });
+        while let Some(next) = waiting.remove(&sum.runs).filter(|_| sum.broken.is_none()) {
+            sum.add(next);
+        }
+    }
+}
+
+/// Plays runs until they are all done, one fails, the time is up or the user interrupts.
+pub(super) fn search(case: &Case, plan: &Arc<Plan>, exploration: &Exploration, options: &Options, seed: u64) -> Tally {
+    let settings = &options.explore;
+    let runs = settings.runs.unwrap_or(if settings.time.is_some() { u64::MAX } else { exploration.runs });
+    let (shard, shards) = settings.shard.unwrap_or((1, 1));
+    let search = Arc::new(Search {
+        case: case.clone(),
+        plan: Arc::clone(plan),
+        options: options.clone(),
+        seed,
+        deadline: settings.time.and_then(|time| Instant::now().checked_add(time)),
+        next: AtomicU64::new(0),
+        end: AtomicU64::new(runs.saturating_sub(shard - 1).div_ceil(shards)),
+        results: Mutex::new((BTreeMap::new(), Tally::new(exploration))),
+    });
+    let start = |_| {
+        let (seat, (alive, ended)) = (Arc::new(Seat::default()), mpsc::channel());
+        let (search, its_seat) = (Arc::clone(&search), Arc::clone(&seat));
+        spawn(move || search.work(&its_seat, &alive)).ok().map(|_| (seat, ended, Watchdog::default()))
+    };
+    let mut seats: Vec<_> = (0..settings.jobs.max(1)).filter_map(start).collect();
+    while let Some((_, ended, _)) = seats.last() {
+        if ended.recv_timeout(Duration::from_millis(50)) == Err(RecvTimeoutError::Disconnected) {
+            seats.pop();
+        }
+        for (seat, ..) in seats.extract_if(.., |(seat, _, watchdog)| watchdog.barks(&seat.pulse, options.watchdog)) {
+            let (failure, moves) = (hang(options), locked(&seat.moves).clone());
+            let stuck =
+                Broken { failure, evidence: Default::default(), moves, healing: Vec::new(), phase: Phase::Stuck };
+            search.file(seat.turn.load(Relaxed), Tally::new(exploration), Some(Box::new(stuck)));
+        }
+    }
+    std::mem::take(&mut locked(&search.results).1)
+}
