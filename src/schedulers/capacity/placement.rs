@@ -58,6 +58,11 @@ impl Search<'_> {
         let mut user_limit = None;
         let mut blocked = true;
         for (app, ask) in partition.shares[leaf].asks.fronts(0) {
+            // These can be as many as the nodes, and each has a user limit of its own to work out.
+            if ask.reserving.is_some() && !covers(extent(self.free), ask.extent) {
+                blocked = false;
+                continue;
+            }
             let size = pair(ask.extent);
             let charged = if ask.reserving.is_some() { size } else { Pair::default() };
             let more = moved(size, -1, charged);
