@@ -63,3 +63,16 @@ steps:
         queues:
           a: {capacity: 50%}
   - expect_refused: has-applications
+---
+name: a launch that a crash cut off is made again
+extends: _halves.yaml
+steps:
+  - launch_task: {name: w, count: 2, queue: a, cpus: 1, mem: 1GiB}
+  - restart_scheduler: {crash_after: accept}
+  # The new instance counts w-1 until its reconciliation is answered.
+  - hold: calls
+  - settle
+  - release
+  - expect_usage: {queue: a, used: {cpus: 1, mem: 1GiB}, pending: {cpus: 1, mem: 1GiB}}
+  - settle
+  - expect_launched_tasks: [w-1]

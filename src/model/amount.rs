@@ -123,7 +123,12 @@ impl fmt::Debug for Amount {
 
 impl Serialize for Amount {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        serialize_exact(self.ratio(), to)
+        match self.0 {
+            milli if milli % 1000 == 0 => to.serialize_i64(milli / 1000),
+            // Up to 15 digits, the nearest float is written with exactly those digits.
+            milli if milli.unsigned_abs() < 10u64.pow(15) => to.serialize_f64(milli as f64 / 1000.0),
+            _ => serialize_exact(self.ratio(), to),
+        }
     }
 }
 

@@ -82,7 +82,13 @@ impl Resources {
 
     /// The amount of `cpus`, `mem`, `disk`, `gpus` or a custom resource.
     pub fn get(&self, name: &str) -> Amount {
-        self.scalars().find(|(known, _)| *known == name).map_or(Amount::ZERO, |(_, amount)| amount)
+        match name {
+            "cpus" => self.cpus,
+            "mem" => self.mem,
+            "disk" => self.disk,
+            "gpus" => self.gpus,
+            _ => self.custom.get(name).copied().unwrap_or_default(),
+        }
     }
 
     /// Every resource but ports, by name.

@@ -38,12 +38,14 @@ fn run(case: &Case, options: &Options, desk: &Desk) -> CaseRecord {
     desk.set_plan(Some(Arc::clone(&plan)));
     let mut play = Play::new(&plan, &desk.pulse);
     play.trace = options.trace.then(|| Trace::start(&mut play.stage));
+    play.mismatches = options.survey.then(Vec::new);
     let mut stop = play.steps().and_then(|()| if plan.exploration.is_none() { play.finish() } else { Ok(()) }).err();
     let evidence = stop.is_some().then(|| Box::new(Evidence::of(&mut play.stage.world)));
     stop = stop.or(play.stage.world.stop().err().map(|fault| (None, fault.into())));
     let (played, trace) = (std::mem::take(&mut play.played), play.trace.take().map(Box::new));
     let mut record = CaseRecord { evidence, trace, ..CaseRecord::of_play(case, &plan, played, stop) };
-    if !record.outcome.is_bad() && plan.exploration.is_some() {
+    record.mismatches = play.mismatches.take().unwrap_or_default();
+    if !record.outcome.is_bad() && !options.survey && plan.exploration.is_some() {
         explore::explore(case, &plan, options, desk, &mut record);
     }
     if let Some(folder) = &plan.tmp {

@@ -6,6 +6,7 @@ mod plan;
 mod play;
 mod pool;
 mod record;
+#[cfg(feature = "cli")]
 mod select;
 mod strict;
 mod suite;
@@ -13,13 +14,16 @@ mod trace;
 
 use std::path::Path;
 
+#[cfg(feature = "cli")]
+pub(crate) use crate::steps::Library;
 pub(crate) use case::hang;
 pub(crate) use plan::Plan;
 pub(crate) use play::Play;
 pub(crate) use pool::{Desk, Options, Watchdog, locked, run_cases, spawn};
 pub(crate) use record::Evidence;
 pub use record::{CaseOutcome, CaseRecord, Run, StepOutcome, StepRecord, Verdict};
-pub(crate) use select::Selection;
+#[cfg(feature = "cli")]
+pub(crate) use select::{Selection, Shard, Tags};
 pub(crate) use suite::{Case, Suite};
 
 use crate::steps::Schedulers;

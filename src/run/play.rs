@@ -25,6 +25,8 @@ pub(crate) struct Play<'a> {
     pub stage: Stage,
     pub(super) played: Vec<Played>,
     pub(super) trace: Option<Trace>,
+    /// If `Some`, expectations that do not hold are put here, and the play goes on.
+    pub(super) mismatches: Option<Vec<(usize, Failure)>>,
     plan: &'a Plan,
     pulse: Arc<Pulse>,
 }
@@ -37,7 +39,14 @@ impl<'a> Play<'a> {
         let world = World::new(cluster, plan.scheduler.clone(), plan.answer_within, Arc::clone(pulse));
         let mut stage = Stage::new(world, plan.scheduler.as_ref());
         stage.allowed.clone_from(&plan.allowed);
-        Self { stage, played: Vec::with_capacity(plan.steps.len()), trace: None, plan, pulse: Arc::clone(pulse) }
+        Self {
+            stage,
+            played: Vec::with_capacity(plan.steps.len()),
+            trace: None,
+            mismatches: None,
+            plan,
+            pulse: Arc::clone(pulse),
+        }
     }
 
     /// Registers the scheduler, and plays the plan's steps.
@@ -76,10 +85,13 @@ impl<'a> Play<'a> {
         let expectations = expectations.filter_map(|index| Some((index, plan.steps[index].expectation()?)));
         let calls = self.stage.world.calls_made();
         for (index, expectation) in expectations.clone() {
-            self.step(Some(index), |stage| stage.check(expectation))?;
+            match (self.step(Some(index), |stage| stage.check(expectation)), &mut self.mismatches) {
+                (Err((_, it)), Some(mismatches)) if it.kind == FailureKind::Expectation => mismatches.push((index, it)),
+                (outcome, _) => outcome?,
+            }
         }
         // A slow framework called while one expectation waited, which may have undone an earlier one.
-        if self.stage.world.calls_made() != calls {
+        if self.stage.world.calls_made() != calls && self.mismatches.is_none() {
             for (index, expectation) in expectations {
                 expectation.check(&mut self.stage).map_err(|failure| (Some(index), failure))?;
             }

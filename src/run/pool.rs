@@ -23,6 +23,8 @@ pub(crate) struct Options {
     pub run_skipped: bool,
     /// Records what a timeline needs.
     pub trace: bool,
+    /// For `--update`: plays on past expectations that do not hold, lists them as `mismatches`, and does not explore.
+    pub survey: bool,
     /// How long one callback may take.
     pub watchdog: Duration,
     /// Once set, no more cases or explored runs begin.
@@ -41,6 +43,7 @@ impl Default for Options {
             check_only: false,
             run_skipped: false,
             trace: false,
+            survey: false,
             watchdog: Duration::from_secs(10),
             interrupt: Arc::default(),
             explore: explore::Settings::default(),

@@ -79,6 +79,9 @@ pub struct CaseRecord {
     pub(crate) evidence: Option<Box<Evidence>>,
     pub(crate) trace: Option<Box<Trace>>,
     pub(crate) findings: Option<Box<Findings>>,
+    /// Under `Options::survey`, the expectations that did not hold, by step.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub(crate) mismatches: Vec<(usize, Failure)>,
 }
 
 /// How a case ended.
@@ -171,6 +174,7 @@ impl CaseRecord {
             evidence: None,
             trace: None,
             findings: None,
+            mismatches: Vec::new(),
         }
     }
 
@@ -222,6 +226,11 @@ impl CaseRecord {
     /// The step at which it failed.
     pub fn failed_step(&self) -> Option<&StepRecord> {
         self.steps.iter().find(|step| step.outcome == StepOutcome::Failed)
+    }
+
+    /// The ordinary spec that a failing exploration shrank to.
+    pub fn counterexample(&self) -> Option<&str> {
+        Some(&self.findings.as_ref()?.counterexample.as_ref()?.spec)
     }
 
     /// Why it failed.

@@ -34,13 +34,14 @@ pub(crate) struct Suite {
 
 impl Suite {
     pub(crate) fn load(schedulers: Schedulers, paths: &[PathBuf]) -> Self {
+        Self::load_from(&Arc::new(Library { schedulers, files: Files::default() }), paths)
+    }
+
+    pub(crate) fn load_from(library: &Arc<Library>, paths: &[PathBuf]) -> Self {
         let mut suite = Self { cases: Vec::new(), errors: Vec::new(), started: Instant::now() };
         let files = discover::find_files(paths, &mut suite.errors);
-        let library = Arc::new(Library { schedulers, files: Files::default() });
         let load = |path: &PathBuf| {
-            let source =
-                Source::read(path).map_err(|cause| Diagnostic::new(format!("cannot read {}: {cause}", path.display())));
-            source.map_or_else(|error| vec![Err(error)], |source| cases_of(&source, &library))
+            library.files.source(path).map_or_else(|error| vec![Err(error)], |source| cases_of(&source, library))
         };
         let loaded: Vec<_> =
             if files.len() > 1 { files.par_iter().map(load).collect() } else { files.iter().map(load).collect() };
@@ -107,13 +108,20 @@ impl Case {
         if let Some(name) = field("name")? {
             id.extend(["::", &name.expect_scalar("a name")?.split_whitespace().collect::<Vec<_>>().join(" ")]);
         }
-        // A parameter that is in the name need not be listed after it.
-        let unnamed: Vec<_> = scope.unused().map(Node::text).collect();
+        // A parameter that is in the name need not be listed after it, and one of `cases` speaks for its whole row.
+        let mut unnamed: Vec<_> = scope.unused().map(Node::text).collect();
+        let is_of_row = |name: &str| document.root.get("matrix").is_none_or(|matrix| matrix.get(name).is_none());
+        if parameters.iter().any(|(key, _)| is_of_row(key.text()) && !unnamed.contains(&key.text())) {
+            unnamed.retain(|name| !is_of_row(name));
+        }
         let mut separator = " [";
         for (key, value) in parameters.iter().filter(|(key, _)| unnamed.contains(&key.text())) {
             id.extend([std::mem::replace(&mut separator, ", "), key.text(), "="]);
             let width = id.len() + 60;
             value.write_flow(&mut id, width);
+            if id.len() > width {
+                id.replace_range(id.floor_char_boundary(width).., "...");
+            }
         }
         id.push_str(if unnamed.is_empty() { "" } else { "]" });
         let tags = field("tags")?.iter().flat_map(Node::one_or_many).map(Node::parse).collect::<Result<_, _>>()?;

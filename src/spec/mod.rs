@@ -3,6 +3,8 @@
 mod de;
 mod diagnostic;
 mod document;
+#[cfg(feature = "cli")]
+pub(crate) mod edit;
 mod files;
 mod include;
 mod node;

@@ -195,7 +195,7 @@ impl Node {
             line.push(ends[0]);
             for (at, item) in items.iter().enumerate() {
                 if line.len() > width {
-                    return;
+                    return line.push_str("...");
                 }
                 line.push_str(if at == 0 { "" } else { ", " });
                 write(item, line, width);
@@ -205,6 +205,11 @@ impl Node {
         match &self.kind {
             Kind::Empty => {}
             Kind::Plain(text) | Kind::Quoted(text) if text.is_empty() || text.bytes().any(|byte| byte < b' ') => {
+                let _ = write!(line, "{text:?}");
+            }
+            Kind::Quoted(text)
+                if text.starts_with('*') || text.contains([',', '[', ']', '{', '}']) || text.contains(": ") =>
+            {
                 let _ = write!(line, "{text:?}");
             }
             Kind::Plain(text) | Kind::Quoted(text) => line.push_str(text),

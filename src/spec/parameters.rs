@@ -165,7 +165,12 @@ impl<'a> Scope<'a> {
                 Some(("", name, false, "")) => return self.value(name, node),
                 _ => Kind::Quoted(self.interpolate(text, node)?.into()),
             },
-            Kind::List(items) => Kind::List(items.iter().map(|item| self.apply(item)).collect::<Result<_, _>>()?),
+            Kind::List(items) => {
+                let present = |item: &Node| {
+                    self.apply(item).map(|it| (!item.templated || !it.is_null()).then_some(it)).transpose()
+                };
+                Kind::List(items.iter().filter_map(present).collect::<Result<_, _>>()?)
+            }
             Kind::Map(entries) => Kind::Map(self.apply_to_entries(entries)?.into()),
         };
         Ok(Node { kind, span: node.span.clone(), templated: false })

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use crate::model::{Call, CallKind, MockDriver, Name};
+use crate::model::{Call, CallKind, MockDriver, Name, Task};
 
 /// Enough for a call for each of the most tasks that a cluster holds; past it, a callback is looping.
 const MOST_CALLS_AT_ONCE: usize = 2_000_000;
@@ -27,6 +27,8 @@ pub(super) struct Desk {
     pub crash_point: Option<CrashPoint>,
     /// The instance has crashed, and what it still does before its callback returns is lost.
     pub crashed: bool,
+    /// The launches that the crash cut off. The instance may have stored them before it.
+    pub unsent: Vec<Task>,
     timers: BTreeMap<(Duration, u64), Name>,
     timer_keys: HashMap<Name, (Duration, u64)>,
     timers_set: u64,
@@ -36,6 +38,7 @@ pub(super) struct Desk {
 impl Desk {
     fn call(&mut self, call: Call) {
         if self.crashed {
+            self.unsent.extend(call.tasks().cloned());
             return;
         }
         assert!(self.calls.len() < MOST_CALLS_AT_ONCE, "one callback made more than 2,000,000 calls");

@@ -93,7 +93,11 @@ impl World {
         while self.cluster.fire_timeout().is_some() {}
         self.desk.borrow_mut().clear_instance();
         self.debts.clear();
-        self.news.extend(self.keeps_news.then_some(News::Restarted));
+        let unsent = std::mem::take(&mut self.desk.borrow_mut().unsent);
+        if self.keeps_news {
+            self.news.extend(unsent.into_iter().map(|task| News::LaunchAstray(Box::new(task))));
+            self.news.push(News::Restarted);
+        }
         if let Some(launcher) = launcher {
             self.launcher = launcher;
         }

@@ -13,8 +13,9 @@ use crate::steps::work::LaunchTask;
 use crate::steps::{Configured, Question};
 use crate::world::{Arguments, Fault, News, World};
 
-/// How many queues whose tasks did not change are checked after each action, in turn. All are at the end.
-const SPOT_CHECKS: usize = 16;
+/// Up to so many queues are all checked after each action. Of more, those whose tasks changed and one other are,
+/// and all at the end.
+const FEW_QUEUES: usize = 16;
 
 /// A queue's path and a partition.
 type Key = (Name, Option<Name>);
@@ -110,6 +111,10 @@ impl QueueWatch {
         let asks_usage = scheduler.steps().iter().any(|step| step.takes::<ExpectUsage>());
         let asks_queue = scheduler.steps().iter().any(|step| step.takes::<ExpectQueue>());
         (asks_usage || asks_queue).then(|| Self { asks_usage, asks_queue, ..Self::default() })
+    }
+
+    pub(super) fn asks_both(&self) -> bool {
+        self.asks_usage && self.asks_queue
     }
 
     pub(super) fn before_request(&mut self, world: &mut World, arguments: &Arguments) -> Result<(), Fault> {
@@ -328,7 +333,7 @@ impl QueueWatch {
             return Ok(());
         }
         let count = self.accounts.len();
-        for _ in 0..if all { count } else { count.min(SPOT_CHECKS) } {
+        for _ in 0..if all || count <= FEW_QUEUES { count } else { 1 } {
             self.next_spot_check = (self.next_spot_check + 1) % count;
             self.changed.insert(self.next_spot_check);
         }

@@ -95,6 +95,11 @@ impl Stage {
         self.check_queues(false)
     }
 
+    /// Whether the scheduler answers both `expect_usage` and `expect_queue`.
+    pub(crate) fn reports_queues(&self) -> bool {
+        self.queues.as_ref().is_some_and(QueueWatch::asks_both)
+    }
+
     /// Compares the scheduler's queues with the cluster: all of them, or those that may have changed.
     pub(crate) fn check_queues(&mut self, all: bool) -> Outcome {
         if let Some(queues) = &mut self.queues {
