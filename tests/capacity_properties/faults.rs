@@ -1,8 +1,6 @@
 //! Writes a spec of random work under random faults. The invariants judge the way, and the end must be clean.
 
-use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
+use crate::dice::Dice;
 
 const SETUP: &str = "
 scheduler:
@@ -73,23 +71,20 @@ const HEAL: &str = r#"
 "#;
 
 pub fn spec(seed: u64) -> String {
-    let random = &mut ChaCha8Rng::seed_from_u64(seed);
-    let mut text = SETUP.replace("RESERVING", &random.random_bool(0.5).to_string());
+    let mut dice = Dice::new(seed);
+    let mut text = SETUP.replace("RESERVING", dice.pick(&["true", "false"]));
     // Each spec leaves some moves out, so that the others meet more often.
-    let moves: Vec<_> = MOVES.iter().filter(|_| random.random_bool(0.7)).collect();
+    let moves: Vec<_> = MOVES.iter().filter(|_| dice.below(10) < 7).collect();
     let mut tasks = 1;
     for _ in 0..60 {
-        let template = moves.choose(random).unwrap();
+        let template = dice.pick(&moves);
         let step = template
             .replace("NEW", &format!("t{tasks}"))
-            .replace("TASK", &format!("t{}", random.random_range(0..tasks)))
-            .replace("AGENT", &format!("n-{}", random.random_range(0..3)))
-            .replace("SIZE", &random.random_range(1..=3).to_string())
-            .replace("QUEUE", ["p.a", "p.b", "c"].choose(random).unwrap())
-            .replace(
-                "CALL",
-                ["accept", "accept", "decline", "kill", "reconcile", "acknowledge"].choose(random).unwrap(),
-            );
+            .replace("TASK", &format!("t{}", dice.below(tasks)))
+            .replace("AGENT", dice.pick(&["n-0", "n-1", "n-2"]))
+            .replace("SIZE", dice.pick(&["1", "2", "3"]))
+            .replace("QUEUE", dice.pick(&["p.a", "p.b", "c"]))
+            .replace("CALL", dice.pick(&["accept", "accept", "decline", "kill", "reconcile", "acknowledge"]));
         tasks += usize::from(template.contains("NEW"));
         text += &format!("  - if_possible:\n      {step}\n");
     }

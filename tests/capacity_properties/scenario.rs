@@ -1,15 +1,13 @@
 //! Writes a random spec, playing each action on the model to learn what to expect.
 
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
-
+use crate::dice::Dice;
 use crate::model::{App, Model, Node, Number, Queue, Size, State, Task};
 
 const LABELS: [&str; 2] = ["", ", label: x"];
 
 pub struct Scenario {
     pub model: Model,
-    random: ChaCha8Rng,
+    dice: Dice,
     pub text: String,
     /// The node whose offer the scheduler holds, and what is in that offer.
     held: Option<(usize, Size)>,
@@ -23,8 +21,8 @@ fn written([mem, cpus]: Size) -> String {
 
 impl Scenario {
     pub fn new(seed: u64) -> Self {
-        let random = ChaCha8Rng::seed_from_u64(seed);
-        let mut it = Self { model: Model::default(), random, text: String::new(), held: None, launched: Vec::new() };
+        let dice = Dice::new(seed);
+        let mut it = Self { model: Model::default(), dice, text: String::new(), held: None, launched: Vec::new() };
         (it.model.counted, it.model.min) = (it.pick(&[1, 2]), it.pick(&[[0, 0], [512, 1]]));
         it.model.reservations = it.pick(&[false, true]);
         it.grow_queue("root".into(), None, [1.into(); 2], 0);
@@ -46,7 +44,7 @@ impl Scenario {
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.random.random_range(0..choices.len())]
+        self.dice.pick(choices)
     }
 
     fn pick_where(&mut self, count: usize, fits: impl Fn(&Model, usize) -> bool) -> Option<usize> {
@@ -249,7 +247,7 @@ impl Scenario {
         let live = self.model.tasks.iter().position(|task| task.state != State::Ended);
         choices
             .extend(live.map(|it| (format!("launch_task: {{name: t{it}, queue: {queue}, mem: 1}}"), "duplicate-task")));
-        let (action, code) = choices.swap_remove(self.random.random_range(0..choices.len()));
+        let (action, code) = choices.swap_remove(self.dice.below(choices.len()));
         self.act(action);
         self.step(format!("expect_refused: {code}"));
         Some(())
