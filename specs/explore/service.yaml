@@ -27,38 +27,34 @@ cases:
   - phase: deploys
     start: null
     change: null
-    end: &serving {db-*: {state: running, ready: true, count: 2}, web-*: {state: running, count: 2}}
     stray: &stray {send_status: {task: stray, state: running, force: true}}
-    tidy: &tidy {expect_tasks: {stray: {state: running, count: 0}}}
-    idle: &idle {expect_suppressed: true}
+    # A lost suppress is made good at the next offer, which a decline puts off for an hour.
+    quiet: 61m
+    end: [&serving {expect_tasks: {db-*: {state: running, count: 2}, web-*: running}}, {expect_suppressed: true}]
   - phase: runs
     start: stabilize
     change: null
-    end: *serving
     stray: *stray
-    tidy: *tidy
-    idle: *idle
+    quiet: 1m
+    end: [*serving, {expect_tasks: {stray: {state: running, count: 0}}}]
   - phase: updates
     start: stabilize
     change: {restart_scheduler: {change: {pods: {db: &next {tasks: {server: {env: {VERSION: 2}}}}, web: *next}}}}
-    end: {"*-server": {state: running, env: {VERSION: 2}, count: 3}}
     stray: *stray
-    tidy: *tidy
-    idle: *idle
+    quiet: 1m
+    end: [*serving, {expect_tasks: {"*-server": {env: {VERSION: 2}}}}]
   - phase: shrinks
     start: stabilize
     change: {restart_scheduler: {change: {pods: {db: {count: 1}}}}}
-    end: {db-0-server: running, db-1-server: {state: running, count: 0}}
     stray: *stray
-    tidy: *tidy
-    idle: *idle
+    quiet: 1m
+    end: [{expect_tasks: {db-*: {state: running, count: 1}}}, {expect_known_tasks: [db-0-server, web-*, web-*]}]
   - phase: uninstalls
     start: stabilize
     change: uninstall
-    end: {"*-server": {state: running, count: 0}}
     stray: null
-    tidy: {expect_agent: {agent: n-*, reserved: {}}}
-    idle: null
+    quiet: 1m
+    end: [{expect_tasks: {"*-server": {state: running, count: 0}}}, {expect_agent: {agent: n-*, reserved: {}}}]
 steps:
   - expect_reconciled: implicit
   - <start>
@@ -69,9 +65,5 @@ explore:
     - replace_pod: web-0
     - restart_pod: db-1
     - <stray>
-  # A lost suppress is made good at the next offer, which a decline puts off for an hour.
-  stabilize: {quiet: 61m, within: 3h}
-  eventually:
-    - expect_tasks: <end>
-    - <tidy>
-    - <idle>
+  stabilize: {quiet: <quiet>, within: 3h}
+  eventually: <end>

@@ -8,6 +8,8 @@ mod moves;
 mod script;
 mod search;
 mod shrink;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

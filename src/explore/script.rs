@@ -27,9 +27,12 @@ impl Portable {
 
     /// Adds a step that `context` has just compiled.
     pub(crate) fn push(&mut self, step: &Node, context: &Context) {
-        self.steps.push(Self::step(step, context));
+        let mut names_file = false;
+        step.each_scalar(&mut |text| names_file |= text == "from");
+        self.steps.push(if names_file { Self::step(step, context) } else { step.to_yaml() });
     }
 
+    /// A step with any new configuration written out whole.
     pub(super) fn step(step: &Node, context: &Context) -> Yaml {
         let mut written = step.to_yaml();
         if let Some(action) = step.get("if_possible") {

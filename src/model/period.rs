@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use super::text::{decimal_comma, read_from_text};
 
-const LONGEST: Duration = Duration::from_secs(1000 * 366 * 24 * 3600);
+const LONGEST: Duration = Duration::from_secs(365_250 * 24 * 3600);
 
 /// A duration with a unit, written `500ms`, `30s` or `1h 30m`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -10,6 +10,8 @@ mod record;
 mod select;
 mod strict;
 mod suite;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 use std::path::Path;

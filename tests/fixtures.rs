@@ -1,0 +1,86 @@
+//! Specs that must pass, fail or be refused. A line marked `# here "WORDS"` is where an error must point, and the
+//! error must hold those words. There must be no other error.
+
+use std::fs;
+
+use pretty_assertions::assert_eq;
+use schedspec::{CaseOutcome, Diagnostic, Run, Schedulers, StepOutcome, Verdict};
+
+fn run(path: &str) -> Run {
+    schedspec::run(Schedulers::built_in(), [format!("tests/fixtures/{path}")])
+}
+
+fn diagnostics(run: &Run) -> Vec<&Diagnostic> {
+    let of_cases = run.cases.iter().flat_map(|case| match &case.outcome {
+        CaseOutcome::Failed(failure) => std::slice::from_ref(&failure.diagnostic),
+        CaseOutcome::Invalid(errors) => errors,
+        _ => &[],
+    });
+    run.errors.iter().chain(of_cases).collect()
+}
+
+fn behaves_as_marked(path: &str, verdict: Verdict) {
+    let (run, text) = (run(path), fs::read_to_string(format!("tests/fixtures/{path}")).unwrap());
+    let marks: Vec<_> = (1..).zip(text.lines()).filter_map(|(at, line)| Some((at, line.split_once("# here \"")?.1.strip_suffix('"')?))).collect();
+    let found = |error: &&Diagnostic| {
+        let line = error.span.as_ref().map_or(0, |span| span.line());
+        let words = [&error.message].into_iter().chain(&error.notes).chain(&error.help).cloned().collect::<Vec<_>>().join(" | ");
+        let marked = marks.iter().find(|(at, wanted)| *at == line && words.contains(wanted));
+        (line, marked.map_or(words, |(_, wanted)| wanted.to_string()))
+    };
+    let mut found: Vec<_> = diagnostics(&run).iter().map(found).collect();
+    found.sort();
+    assert_eq!(found, marks.iter().map(|(at, words)| (*at, words.to_string())).collect::<Vec<_>>());
+    assert_eq!(run.verdict(), verdict);
+    assert!(run.cases.iter().all(|case| case.outcome.is_bad() == (verdict != Verdict::Passed)));
+}
+
+#[test]
+fn the_language_works() {
+    behaves_as_marked("pass/language.yaml", Verdict::Passed);
+}
+
+#[test]
+fn the_matcher_allows_what_it_should() {
+    behaves_as_marked("pass/matching.yaml", Verdict::Passed);
+}
+
+#[test]
+fn every_expectation_can_fail() {
+    behaves_as_marked("fail/expectations.yaml", Verdict::Failed);
+}
+
+#[test]
+fn a_strict_spec_fails_on_what_it_does_not_expect() {
+    behaves_as_marked("fail/strict.yaml", Verdict::Failed);
+}
+
+#[test]
+fn a_misspelt_name_never_reads_as_nothing() {
+    behaves_as_marked("fail/typos.yaml", Verdict::Failed);
+}
+
+#[test]
+fn a_faulty_step_is_refused() {
+    behaves_as_marked("invalid/steps.yaml", Verdict::Invalid);
+}
+
+#[test]
+fn a_faulty_spec_is_refused() {
+    behaves_as_marked("invalid/specs.yaml", Verdict::Invalid);
+}
+
+#[test]
+fn steps_after_a_failure_are_skipped() {
+    let run = run("fail/expectations.yaml");
+    let case = run.cases.iter().find(|case| case.id.ends_with("a claim of one violation does not cover another")).unwrap();
+    let outcomes: Vec<_> = case.steps.iter().map(|step| step.outcome).collect();
+    assert_eq!(outcomes, [StepOutcome::Passed, StepOutcome::Failed, StepOutcome::Skipped]);
+}
+
+#[test]
+fn a_case_is_named_after_its_file_its_name_and_its_parameters() {
+    let ids: Vec<_> = run("pass/language.yaml").cases.into_iter().map(|case| case.id).collect();
+    assert_eq!(ids[5], "tests/fixtures/pass/language.yaml::the name 1.10 stays as written");
+    assert!(ids[8].ends_with("[label=null, extra=null, check=null, used={cpus: 2, mem: 2GiB}]"), "{}", ids[8]);
+}

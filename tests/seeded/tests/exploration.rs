@@ -1,0 +1,46 @@
+//! One general exploring spec for each scheduler finds seeded bugs that it was not written for.
+
+use std::fs;
+
+use pretty_assertions::assert_eq;
+use seeded::{Verdict, run_with};
+
+/// The most steps that a counterexample may have after the spec's own.
+const MOST_STEPS: usize = 12;
+
+/// The bug is found and shrunk. Saved elsewhere, the shrunk spec fails in the same way, and passes without the bug.
+fn is_found(bug: &str, spec: &str) {
+    let run = run_with(bug, [spec]);
+    let found = run.cases.iter().filter_map(|case| case.failure().zip(case.counterexample()));
+    let steps = |spec: &str| spec.split("# The run:").nth(1).map_or(0, |run| run.matches("\n  - ").count());
+    let (failure, shrunk) = found.min_by_key(|(_, shrunk)| steps(shrunk)).expect("the exploration finds the bug");
+    println!("{bug}: {} steps, {:.2?}: {}\n{shrunk}", steps(shrunk), run.elapsed, failure.diagnostic.message);
+    assert!(steps(shrunk) <= MOST_STEPS);
+
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("shrunk.yaml"), shrunk).unwrap();
+    let replay = run_with(bug, [folder.path()]);
+    let again = replay.cases[0].failure().expect("the shrunk spec fails");
+    assert_eq!((&again.kind, &again.diagnostic.message), (&failure.kind, &failure.diagnostic.message));
+    assert_eq!(run_with("", [folder.path()]).verdict(), Verdict::Passed);
+}
+
+macro_rules! found {
+    ($spec:literal: $($bug:ident),* $(,)?) => {$(
+        #[test]
+        fn $bug() {
+            is_found(&stringify!($bug).replace('_', "-"), $spec);
+        }
+    )*};
+}
+
+found!("specs/explore/service.yaml":
+    leak_after_replace, destroys_foreign_volume, unreserves_static, kill_loop, kill_not_retried,
+    stuck_on_lost, replace_ignored_in_recovery,
+    recovery_takes_new_config, no_suppress_when_waiting, crash_on_rescind,
+);
+
+found!("specs/explore/capacity.yaml":
+    limit_ignores_task_size, stale_limit_after_shrink,
+    lowering_forgets_usage, dominant_share_of_wrong_total,
+);
