@@ -21,10 +21,19 @@ fn diagnostics(run: &Run) -> Vec<&Diagnostic> {
 
 fn behaves_as_marked(path: &str, verdict: Verdict) {
     let (run, text) = (run(path), fs::read_to_string(format!("tests/fixtures/{path}")).unwrap());
-    let marks: Vec<_> = (1..).zip(text.lines()).filter_map(|(at, line)| Some((at, line.split_once("# here \"")?.1.strip_suffix('"')?))).collect();
+    let marks: Vec<_> = (1..)
+        .zip(text.lines())
+        .filter_map(|(at, line)| Some((at, line.split_once("# here \"")?.1.strip_suffix('"')?)))
+        .collect();
     let found = |error: &&Diagnostic| {
         let line = error.span.as_ref().map_or(0, |span| span.line());
-        let words = [&error.message].into_iter().chain(&error.notes).chain(&error.help).cloned().collect::<Vec<_>>().join(" | ");
+        let words = [&error.message]
+            .into_iter()
+            .chain(&error.notes)
+            .chain(&error.help)
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(" | ");
         let marked = marks.iter().find(|(at, wanted)| *at == line && words.contains(wanted));
         (line, marked.map_or(words, |(_, wanted)| wanted.to_string()))
     };
@@ -73,7 +82,8 @@ fn a_faulty_spec_is_refused() {
 #[test]
 fn steps_after_a_failure_are_skipped() {
     let run = run("fail/expectations.yaml");
-    let case = run.cases.iter().find(|case| case.id.ends_with("a claim of one violation does not cover another")).unwrap();
+    let case =
+        run.cases.iter().find(|case| case.id.ends_with("a claim of one violation does not cover another")).unwrap();
     let outcomes: Vec<_> = case.steps.iter().map(|step| step.outcome).collect();
     assert_eq!(outcomes, [StepOutcome::Passed, StepOutcome::Failed, StepOutcome::Skipped]);
 }

@@ -18,7 +18,10 @@ fn run(files: &[(&str, &[u8])]) -> Run {
 
 fn first_error(run: Run) -> Diagnostic {
     assert_eq!(run.verdict(), Verdict::Invalid);
-    let of_cases = run.cases.into_iter().filter_map(|case| if let CaseOutcome::Invalid(errors) = case.outcome { Some(errors) } else { None });
+    let of_cases = run
+        .cases
+        .into_iter()
+        .filter_map(|case| if let CaseOutcome::Invalid(errors) = case.outcome { Some(errors) } else { None });
     run.errors.into_iter().chain(of_cases.flatten()).next().unwrap()
 }
 
@@ -33,8 +36,11 @@ fn place(span: &schedspec::Span) -> String {
 
 #[test]
 fn a_file_gives_the_same_result_however_it_was_saved() {
-    let clean = format!("name: caf\u{e9} \u{1f680}\n{HEAD}steps:\n  - advance: 1s\n  - expect_queue: {{queue: a, capacity: 0}}\n");
-    let utf16 = |order: fn(u16) -> [u8; 2]| format!("\u{feff}{clean}").encode_utf16().flat_map(order).collect::<Vec<_>>();
+    let clean = format!(
+        "name: caf\u{e9} \u{1f680}\n{HEAD}steps:\n  - advance: 1s\n  - expect_queue: {{queue: a, capacity: 0}}\n"
+    );
+    let utf16 =
+        |order: fn(u16) -> [u8; 2]| format!("\u{feff}{clean}").encode_utf16().flat_map(order).collect::<Vec<_>>();
     let forms = [
         clean.clone().into_bytes(),
         clean.replace('\n', "\r\n").into_bytes(),
@@ -73,7 +79,11 @@ fn a_slip_of_the_keyboard_is_named() {
         let error = refusal(&format!("{HEAD}steps:\n{line}\n  - expect_no_violation\n"));
         assert!(format!("{} {:?}", error.message, error.help).contains(cause), "{line}: {error:?}");
     }
-    assert!(first_error(run(&[("spec.yaml", b"#\nname: caf\xe9\n")])).message.ends_with("line 2 is not valid UTF-8: save the file as UTF-8"));
+    assert!(
+        first_error(run(&[("spec.yaml", b"#\nname: caf\xe9\n")]))
+            .message
+            .ends_with("line 2 is not valid UTF-8: save the file as UTF-8")
+    );
     assert_eq!(refusal("# nothing\n").message, "the file holds no spec");
 }
 
@@ -86,28 +96,42 @@ fn a_repeated_key_shows_both_places() {
 
 #[test]
 fn a_bad_value_at_the_end_of_a_long_list_has_its_own_place() {
-    let error = refusal(&format!("{HEAD}steps:\n{}  - expect_queue: {{queue: a, capacity: most}}\n", "  - advance: 1s\n".repeat(500)));
+    let error = refusal(&format!(
+        "{HEAD}steps:\n{}  - expect_queue: {{queue: a, capacity: most}}\n",
+        "  - advance: 1s\n".repeat(500)
+    ));
     assert_eq!(place(error.span.as_ref().unwrap()), "spec.yaml:503:40");
 }
 
 #[test]
 fn an_error_in_another_file_points_into_it() {
     let spec = format!("{HEAD}steps: [include: _outer.yaml, expect_no_violation]");
-    let files: [(_, &[u8]); 3] = [("spec.yaml", spec.as_bytes()), ("_outer.yaml", b"steps:\n- include: _inner.yaml"), ("_inner.yaml", b"steps: [nap]")];
+    let files: [(_, &[u8]); 3] = [
+        ("spec.yaml", spec.as_bytes()),
+        ("_outer.yaml", b"steps:\n- include: _inner.yaml"),
+        ("_inner.yaml", b"steps: [nap]"),
+    ];
     let error = first_error(run(&files));
     let places: Vec<_> = error.span.iter().chain(error.related.iter().map(|(span, _)| span)).map(place).collect();
     assert_eq!(places, ["_inner.yaml:1:9", "_outer.yaml:2:3", "spec.yaml:2:9"]);
 
     let spec = b"scheduler: {capacity: {from: queues.json}}\nsteps: [expect_no_violation]";
-    let error = first_error(run(&[("spec.yaml", spec), ("queues.json", b"{\n  \"queues\": {\"a\": {\"capacity\": \"lots\"}}\n}")]));
+    let error = first_error(run(&[
+        ("spec.yaml", spec),
+        ("queues.json", b"{\n  \"queues\": {\"a\": {\"capacity\": \"lots\"}}\n}"),
+    ]));
     assert_eq!(place(error.span.as_ref().unwrap()), "queues.json:2:32");
 }
 
 #[test]
 fn a_cycle_is_shown_whole() {
-    for (start, link) in [("steps: [include: _a.yaml]", "steps: [include: NEXT]"), ("extends: _a.yaml", "extends: NEXT")] {
-        let (spec, a, b) = (format!("{HEAD}{start}"), link.replace("NEXT", "_b.yaml"), link.replace("NEXT", "./_a.yaml"));
-        let error = first_error(run(&[("spec.yaml", spec.as_bytes()), ("_a.yaml", a.as_bytes()), ("_b.yaml", b.as_bytes())]));
+    for (start, link) in
+        [("steps: [include: _a.yaml]", "steps: [include: NEXT]"), ("extends: _a.yaml", "extends: NEXT")]
+    {
+        let (spec, a, b) =
+            (format!("{HEAD}{start}"), link.replace("NEXT", "_b.yaml"), link.replace("NEXT", "./_a.yaml"));
+        let error =
+            first_error(run(&[("spec.yaml", spec.as_bytes()), ("_a.yaml", a.as_bytes()), ("_b.yaml", b.as_bytes())]));
         let names: Vec<_> = error.message.split(" -> ").map(|path| path.rsplit('/').next().unwrap()).collect();
         assert_eq!(names, ["_a.yaml", "_b.yaml", "_a.yaml"]);
     }
@@ -116,13 +140,16 @@ fn a_cycle_is_shown_whole() {
 #[test]
 fn an_included_fragment_cannot_hold_what_would_be_ignored() {
     let spec = format!("{HEAD}steps: [include: _a.yaml]");
-    let error = first_error(run(&[("spec.yaml", spec.as_bytes()), ("_a.yaml", b"strict: true\nsteps: [expect_no_violation]")]));
+    let error =
+        first_error(run(&[("spec.yaml", spec.as_bytes()), ("_a.yaml", b"strict: true\nsteps: [expect_no_violation]")]));
     assert!(error.message.contains("`strict` would have no effect"));
 }
 
 #[test]
 fn each_path_must_hold_a_spec() {
-    for paths in [["tests/fixtures/pass", "typo"], ["typo", "tests/fixtures/pass"], ["tests/fixtures/pass", "src/model"]] {
+    for paths in
+        [["tests/fixtures/pass", "typo"], ["typo", "tests/fixtures/pass"], ["tests/fixtures/pass", "src/model"]]
+    {
         let run = schedspec::run(Schedulers::built_in(), paths);
         assert_eq!((run.verdict(), run.errors.len()), (Verdict::Invalid, 1));
     }
@@ -134,8 +161,13 @@ fn each_path_must_hold_a_spec() {
 
 #[test]
 fn cases_with_the_same_name_get_ids_of_their_own() {
-    let spec = ["x", "x", "x #2"].map(|name| format!("name: '{name}'\n{HEAD}steps: [expect_no_violation]\n")).join("---\n");
-    let ids: Vec<_> = run(&[("spec.yaml", spec.as_bytes())]).cases.iter().map(|case| case.id.split("::").nth(1).unwrap().to_owned()).collect();
+    let spec =
+        ["x", "x", "x #2"].map(|name| format!("name: '{name}'\n{HEAD}steps: [expect_no_violation]\n")).join("---\n");
+    let ids: Vec<_> = run(&[("spec.yaml", spec.as_bytes())])
+        .cases
+        .iter()
+        .map(|case| case.id.split("::").nth(1).unwrap().to_owned())
+        .collect();
     assert_eq!(ids, ["x", "x #2", "x #2 #2"]);
 }
 
@@ -163,7 +195,9 @@ fn each_limit_names_itself() {
 
 /// A spec over a chain of fragments, each of which includes the next as `includes` says.
 fn chain(length: usize, includes: &str) -> Run {
-    let link = |n: usize| (format!("_{n}.yaml"), format!("steps: [{}]", includes.replace("NEXT", &format!("_{}.yaml", n + 1))));
+    let link = |n: usize| {
+        (format!("_{n}.yaml"), format!("steps: [{}]", includes.replace("NEXT", &format!("_{}.yaml", n + 1))))
+    };
     let first = ("spec.yaml".into(), format!("{HEAD}steps: [include: {{file: _1.yaml, with: {{p: x}}}}]"));
     let last = (format!("_{length}.yaml"), "steps: [expect_killed_tasks: [], add_queue: <p>]".into());
     let files: Vec<(String, String)> = [first].into_iter().chain((1..length).map(link)).chain([last]).collect();
@@ -176,12 +210,36 @@ fn includes_that_nest_or_multiply_are_refused() {
     assert!(first_error(chain(33, "include: NEXT")).message.contains("limit of 32 deep"));
     assert!(first_error(chain(30, "include: NEXT, include: NEXT")).message.contains("limit of 1,000,000 steps"));
     assert!(first_error(chain(30, "include: {file: NEXT, with: {p: <p><p>}}")).message.contains("limit of 1 MiB"));
-    assert!(first_error(chain(30, "include: {file: NEXT, with: {p: [<p>, <p>]}}")).message.contains("limit of 10,000,000"));
+    assert!(
+        first_error(chain(30, "include: {file: NEXT, with: {p: [<p>, <p>]}}")).message.contains("limit of 10,000,000")
+    );
 }
 
 const PIECES: [&str; 24] = [
-    "", " ", "\n", "\t", "-", ": ", ",", "[", "]", "{", "}", "*", "&a ", "*a", "<<: ", "<x>", "null", "---\n", "\"", "\u{e9}", "-1",
-    "99999999999999999999", "0", "? ",
+    "",
+    " ",
+    "\n",
+    "\t",
+    "-",
+    ": ",
+    ",",
+    "[",
+    "]",
+    "{",
+    "}",
+    "*",
+    "&a ",
+    "*a",
+    "<<: ",
+    "<x>",
+    "null",
+    "---\n",
+    "\"",
+    "\u{e9}",
+    "-1",
+    "99999999999999999999",
+    "0",
+    "? ",
 ];
 
 proptest! {

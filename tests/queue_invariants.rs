@@ -61,12 +61,19 @@ fn definition() -> Definition<Careless, Flaws> {
         })
         .question(|it, asked: &ExpectUsage| {
             let mut usage = Usage::default();
-            it.used.iter().filter(|(queue, _)| queue.starts_with(&*asked.queue)).for_each(|(_, used)| usage.used += used);
+            it.used
+                .iter()
+                .filter(|(queue, _)| queue.starts_with(&*asked.queue))
+                .for_each(|(_, used)| usage.used += used);
             Ok(usage)
         })
         .question(|it, asked: &ExpectQueue| {
             let max = if asked.queue == "p" { it.max } else { Fraction::ONE };
-            Ok(QueueReading { absolute_max_capacity: Some(max), counted: vec!["mem".into()], ..QueueReading::default() })
+            Ok(QueueReading {
+                absolute_max_capacity: Some(max),
+                counted: vec!["mem".into()],
+                ..QueueReading::default()
+            })
         })
 }
 
@@ -88,7 +95,8 @@ const FINISH: &str = "send_status: {task: first, state: finished}";
 
 #[test]
 fn a_charge_that_is_never_released_is_drift() {
-    let cause = "violation of `usage-drift`: queue p says that its tasks use 1 cpus, but on the cluster they hold 0 cpus";
+    let cause =
+        "violation of `usage-drift`: queue p says that its tasks use 1 cpus, but on the cluster they hold 0 cpus";
     assert_eq!(failure("never_releases: true", &[FINISH]), Some(format!("{FINISH} => {cause}")));
 }
 
@@ -96,7 +104,11 @@ fn a_charge_that_is_never_released_is_drift() {
 fn a_charge_that_is_released_twice_is_drift() {
     let steps = ["launch_task: {name: second, queue: p.a, mem: 2GiB}", FINISH, "repeat_status: first"];
     assert_eq!(failure("", &steps), None);
-    assert!(failure("releases_repeats: true", &steps).unwrap().starts_with("repeat_status: first => violation of `usage-drift`"));
+    assert!(
+        failure("releases_repeats: true", &steps)
+            .unwrap()
+            .starts_with("repeat_status: first => violation of `usage-drift`")
+    );
 }
 
 #[test]
@@ -133,5 +145,7 @@ fn a_lowered_entitlement_is_no_violation_until_the_next_launch() {
     assert_eq!(failure("", &[lower, "stabilize", "launch_task: {name: uncounted, queue: p.a, cpus: 1}"]), None);
     assert_eq!(failure("", &["hold: calls", "launch_task: {name: raced, queue: p.a, mem: 1}", lower, "release"]), None);
     assert_eq!(failure("", &[lower, "launch_task: {name: admitted, queue: p.a, mem: 1, reserve: true}"]), None);
-    assert!(failure("", &[lower, "launch_task: {name: second, queue: p.a, mem: 1}"]).unwrap().contains("over-entitlement"));
+    assert!(
+        failure("", &[lower, "launch_task: {name: second, queue: p.a, mem: 1}"]).unwrap().contains("over-entitlement")
+    );
 }

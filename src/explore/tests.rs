@@ -26,8 +26,11 @@ static FLAKES: AtomicUsize = AtomicUsize::new(0);
 impl Scheduler for Keeper {
     fn on_event(&mut self, event: &Event, driver: &mut dyn Driver) {
         match event {
+            Event::Status(status) if status.task != format!("db.{}", self.1) => return,
             Event::Status(status) if status.state == TaskState::Failed && self.0.forgets_failures => return,
-            Event::Status(status) if !status.state.is_active() => assert!(!self.0.is_flaky || FLAKES.fetch_add(1, Relaxed) > 0),
+            Event::Status(status) if !status.state.is_active() => {
+                assert!(!self.0.is_flaky || FLAKES.fetch_add(1, Relaxed) > 0)
+            }
             Event::Registered { .. } => {}
             _ => return,
         }
@@ -39,13 +42,16 @@ impl Scheduler for Keeper {
 }
 
 fn explore(text: &str, settings: Settings) -> CaseRecord {
-    let keeper = Definition::new("keeper", |config: &Config, _| Ok(Keeper(config.clone(), 0))).profile(|_| Profile::without_offers());
+    let keeper = Definition::new("keeper", |config: &Config, _| Ok(Keeper(config.clone(), 0)))
+        .profile(|_| Profile::without_offers());
     let suite = Suite::of_text(Schedulers::from(keeper), Path::new("keeper.yaml"), text);
     suite.run(&Options { explore: settings, ..Options::default() }, |_| {}).cases.remove(0)
 }
 
 fn spec(config: &str, explore: &str) -> String {
-    format!("scheduler: {{keeper: {{{config}}}}}\ncluster: {{agents: {{a1: {{cpus: 1, mem: 1}}}}}}\nsteps: [stabilize]\nexplore: {{{explore}}}")
+    format!(
+        "scheduler: {{keeper: {{{config}}}}}\ncluster: {{agents: {{a1: {{cpus: 1, mem: 1}}}}}}\nsteps: [stabilize]\nexplore: {{{explore}}}"
+    )
 }
 
 const RUNS_AGAIN: &str = "faults: [task_failed, message_delayed], eventually: [expect_tasks: {db: running}]";
@@ -78,7 +84,10 @@ steps:
     assert_eq!(found.counterexample().unwrap(), expected);
     let replayed = explore(&expected, Settings::default());
     assert_eq!(replayed.failure().unwrap().diagnostic.message, found.failure().unwrap().diagnostic.message);
-    assert!(matches!(explore(&expected.replace("failures: true", "failures: false"), Settings::default()).outcome, CaseOutcome::Passed));
+    assert!(matches!(
+        explore(&expected.replace("failures: true", "failures: false"), Settings::default()).outcome,
+        CaseOutcome::Passed
+    ));
 }
 
 #[test]
@@ -90,7 +99,17 @@ fn a_rule_that_breaks_on_the_way_is_kept_in_the_shrunk_spec() {
 
 #[test]
 fn healing_undoes_every_fault_but_does_not_do_the_schedulers_work() {
-    let faults = |faults: &str| explore(&spec("", &format!("faults: [{faults}], eventually: [expect_agent: {{agent: a1, state: up}}, expect_tasks: {{db: running}}]")), Settings::default());
+    let faults = |faults: &str| {
+        explore(
+            &spec(
+                "",
+                &format!(
+                    "faults: [{faults}], eventually: [expect_agent: {{agent: a1, state: up}}, expect_tasks: {{db: running}}]"
+                ),
+            ),
+            Settings::default(),
+        )
+    };
     assert!(faults("message_delayed, message_repeated, call_dropped").failure().is_none());
     let lost_launch = faults("task_failed, call_dropped");
     assert!(lost_launch.counterexample().unwrap().contains("  - drop_calls: {launch: 0}\n  - stabilize\n"));
@@ -99,7 +118,12 @@ fn healing_undoes_every_fault_but_does_not_do_the_schedulers_work() {
 #[test]
 fn findings_depend_on_the_seed_and_not_on_the_jobs() {
     for config in ["", "forgets_failures: true"] {
-        let findings = |seed, jobs| format!("{:?}", explore(&spec(config, RUNS_AGAIN), Settings { seed: Some(seed), jobs, ..Settings::default() }).findings);
+        let findings = |seed, jobs| {
+            format!(
+                "{:?}",
+                explore(&spec(config, RUNS_AGAIN), Settings { seed: Some(seed), jobs, ..Settings::default() }).findings
+            )
+        };
         assert_eq!(findings(7, 1), findings(7, 5));
         assert_ne!(findings(7, 1).replace('7', "8"), findings(8, 1).replace('7', "8"));
     }
@@ -108,7 +132,8 @@ fn findings_depend_on_the_seed_and_not_on_the_jobs() {
 #[test]
 fn shards_share_the_runs_between_them() {
     let counts = |shard| {
-        let findings = explore(&spec("", RUNS_AGAIN), Settings { runs: Some(50), shard, ..Settings::default() }).findings.unwrap();
+        let findings =
+            explore(&spec("", RUNS_AGAIN), Settings { runs: Some(50), shard, ..Settings::default() }).findings.unwrap();
         [findings.runs, findings.moves.iter().map(|(_, count)| count).sum()]
     };
     let shares = [1, 2, 3].map(|shard| counts(Some((shard, 3))));
@@ -118,7 +143,8 @@ fn shards_share_the_runs_between_them() {
 
 #[test]
 fn what_never_could_happen_is_reported() {
-    let record = explore(&spec("", "faults: [offer_rescinded, task_failed], actions: [return_agent: a1]"), Settings::default());
+    let record =
+        explore(&spec("", "faults: [offer_rescinded, task_failed], actions: [return_agent: a1]"), Settings::default());
     assert_eq!(record.findings.unwrap().never_possible, ["offer_rescinded", "return_agent: a1"]);
 }
 
