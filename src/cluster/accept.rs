@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::violation::invalid;
 use super::{AgentIndex, Cluster, Heard, Invariant, Violation};
-use crate::model::{Lot, Name, OfferId, Operation, Pool, TaskState};
+use crate::model::{Amount, Lot, Name, OfferId, Operation, Pool, TaskState};
 
 /// The resources of one agent that operations draw on.
 pub(super) struct Allocation {
@@ -15,9 +15,32 @@ pub(super) struct Allocation {
     pub pool: Pool,
     /// The executors that the offers listed as running.
     pub executors: Vec<Name>,
+    pub heard: Heard,
+    /// Reserved lots that operations have taken, to tell too much of a reservation from a wrong one.
+    taken: Vec<Lot>,
+}
+
+/// What is left of a pool without as much of each lot as it has.
+pub(super) fn without(pool: &Pool, lots: &[Lot]) -> Pool {
+    let less = |mut lot: Lot| {
+        if let Some(other) = lots.iter().find(|other| other.same_identity(&lot)) {
+            let left = &mut lot.resources;
+            *left -= &other.resources;
+            left.custom.retain(|_, amount| *amount > Amount::ZERO);
+            for amount in [&mut left.cpus, &mut left.mem, &mut left.disk, &mut left.gpus] {
+                *amount = Amount::ZERO.max(*amount);
+            }
+        }
+        lot
+    };
+    pool.lots().iter().cloned().map(less).collect()
 }
 
 impl Allocation {
+    pub(super) fn new(agent: AgentIndex, role: Name, pool: Pool, heard: Heard) -> Self {
+        Self { agent, role, pool, executors: Vec::new(), heard, taken: Vec::new() }
+    }
+
     /// Takes all of the lots, or none. `what` names the taker in the violation.
     pub(super) fn take<'a>(
         &mut self,
@@ -25,14 +48,15 @@ impl Allocation {
         what: impl Fn() -> String,
     ) -> Result<(), Violation> {
         let Some((taken, missing)) = lots.clone().enumerate().find(|(_, lot)| !self.pool.take(lot)) else {
+            self.taken.extend(lots.filter(|lot| lot.reservation.is_some()).cloned());
             return Ok(());
         };
         let is_plain = missing.reservation.is_none() && missing.volume.is_none();
-        let exists = is_plain || self.pool.lots().iter().any(|lot| lot.same_identity(missing));
         let cause = format!("{} needs {missing}, but what is left is {}", what(), self.pool);
         self.pool.extend(lots.take(taken).cloned());
+        let exists = is_plain || self.pool.lots().iter().chain(&self.taken).any(|lot| lot.same_identity(missing));
         Err(match exists {
-            true if missing.volume.is_some() => invalid(cause, "a volume can only be taken whole"),
+            true if missing.volume.is_some() => invalid(cause, "a volume can only be taken whole, and once"),
             true => Invariant::Overcommit.broken(cause, "subtract what each task and operation takes before the next"),
             false => invalid(cause, "repeat the role, principal, labels and volume exactly as they were offered"),
         })
@@ -51,15 +75,17 @@ impl Cluster {
         let (agent, role) = (first.agent, first.role.clone());
         let executors = offers.iter().flat_map(|offer| offer.executors.iter().cloned()).collect();
         let offered: Pool = offers.into_iter().flat_map(|offer| offer.resources).collect();
-        let mut allocation = Allocation { agent, role, pool: offered.clone(), executors };
+        let mut allocation = Allocation { executors, ..Allocation::new(agent, role, offered.clone(), heard) };
         for operation in operations {
             let outcome = self.apply(operation, &mut allocation);
             self.report_operation(operation, Some(agent), outcome.as_ref().err().map(|fault| fault.cause.clone()));
             self.violations.extend(outcome.err());
         }
-        // What the call converted and did not launch on goes back unfiltered, and the rest is offered with it.
-        let refuse = if offered.contains(&allocation.pool) { refuse } else { Some(Duration::ZERO) };
-        self.refuse(agent, allocation.role, allocation.pool, refuse);
+        // What the call converted and did not launch on goes back unfiltered (M8).
+        let Allocation { role, pool: left, .. } = allocation;
+        let converted = without(&left, offered.lots());
+        self.refuse(agent, role, without(&left, converted.lots()), refuse);
+        self.release(agent, left);
     }
 
     /// Fails with no violation if the only flaw is one that the scheduler could not have known of.
@@ -103,13 +129,18 @@ impl Cluster {
             for task in operation.tasks() {
                 self.reject(task, TaskState::Dropped, "invalid_offers", None);
             }
+            if let Operation::Malformed { tasks, .. } = operation {
+                tasks
+                    .iter()
+                    .for_each(|id| self.tell(id.clone(), None, TaskState::Dropped.into(), "invalid_offers", None));
+            }
         }
     }
 
     /// Applies one operation. A launch reports its own violations, since it can have several.
     fn apply(&mut self, operation: &Operation, from: &mut Allocation) -> Result<(), Violation> {
         match operation {
-            Operation::Launch(tasks) => tasks.iter().for_each(|task| self.launch(task, from)),
+            Operation::Launch(tasks) => self.launch_each(tasks, from),
             Operation::LaunchGroup { executor, tasks } => self.launch_group(executor, tasks, from),
             Operation::Reserve(lots) => self.reserve(lots, from)?,
             Operation::Unreserve(lots) => self.unreserve(lots, from)?,

@@ -1,12 +1,13 @@
 //! One agent, and the ledger of what it has.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::executors::Executors;
 use super::offers::AgentOffers;
 use super::timeouts::TimeoutKey;
 use super::{AgentIndex, Cluster, TaskIndex};
-use crate::model::{Agent, Executor, Lot, Name, Pool, Reservation};
+use crate::model::{Agent, Lot, Name, Pool, Reservation};
 
 /// An agent as it joins.
 #[derive(Clone, Debug, Default)]
@@ -49,13 +50,6 @@ impl Presence {
 }
 
 #[derive(Debug)]
-pub(super) struct RunningExecutor {
-    pub info: Arc<Executor>,
-    pub framework: usize,
-    pub active_tasks: usize,
-}
-
-#[derive(Debug)]
 pub(crate) struct AgentState {
     pub info: Agent,
     pub presence: Presence,
@@ -63,14 +57,14 @@ pub(crate) struct AgentState {
     pub(super) idle: Pool,
     /// Its active tasks, and the ended ones that the master still holds.
     pub(super) tasks: BTreeSet<TaskIndex>,
-    pub(super) executors: Vec<RunningExecutor>,
+    pub(super) executors: Executors,
     pub(super) offers: AgentOffers,
     /// The dynamic reservations that the scheduler under test made, volumes as plain disk.
     pub(super) own: Pool,
     /// Every volume, and whether it is that scheduler's.
     pub(super) volumes: Vec<(Lot, bool)>,
     /// The names of the tasks that have been launched on each dynamic reservation.
-    pub(super) launched_on: Vec<(Arc<Reservation>, Name)>,
+    pub(super) launched_on: BTreeMap<Arc<Reservation>, BTreeSet<Name>>,
     /// The number of the event that told of its loss.
     pub(super) loss_notice: u64,
     pub(super) give_up: Option<TimeoutKey>,
@@ -86,9 +80,9 @@ impl AgentState {
             presence: Presence::Up,
             idle: setup.resources,
             tasks: BTreeSet::new(),
-            executors: Vec::new(),
+            executors: Executors::default(),
             offers: AgentOffers::default(),
-            launched_on: Vec::new(),
+            launched_on: BTreeMap::new(),
             loss_notice: 0,
             give_up: None,
         }
@@ -111,7 +105,7 @@ impl Cluster {
         &self.agents
     }
 
-    pub(crate) fn agent_names(&self) -> &std::collections::BTreeMap<Name, AgentIndex> {
+    pub(crate) fn agent_names(&self) -> &BTreeMap<Name, AgentIndex> {
         &self.agent_names
     }
 
@@ -122,7 +116,7 @@ impl Cluster {
     pub(crate) fn ledger(&self, agent: AgentIndex) -> Ledger {
         let state = &self.agents[agent];
         let tasks = state.tasks.iter().map(|task| &self.tasks[*task]).filter(|task| task.state.is_active());
-        let executors = state.executors.iter().map(|executor| &executor.info.resources);
+        let executors = state.executors.pools();
         let lots = |pool: &Pool| pool.clone();
         Ledger {
             idle: state.idle.clone(),

@@ -33,6 +33,8 @@ pub(super) struct Frameworks {
     /// While connected, the number of the event that began the connection.
     connected_since: Option<u64>,
     pub recovering_agents: usize,
+    /// Whether the master has failed over since the scheduler last subscribed.
+    pub awaited_by_new_master: bool,
 }
 
 impl Frameworks {
@@ -51,6 +53,12 @@ impl Frameworks {
     /// Whether a call was made on the connection that is open now.
     pub(super) fn is_current(&self, heard: Heard) -> bool {
         self.connected_since.is_some_and(|since| heard.sent >= since)
+    }
+
+    /// A scheduler may have made up an id that looks like one of the master's.
+    fn unused_id(&self) -> Name {
+        let mut ids = (self.all.len() + 1..).map(|number| format_smolstr!("framework-{number}"));
+        ids.find(|id| self.all.iter().all(|known| known.id != *id)).unwrap_or_default()
     }
 
     /// Returns the earlier launch that had this id.
@@ -111,7 +119,7 @@ impl Cluster {
         self.close_connection();
         let frameworks = &mut self.frameworks;
         frameworks.current = known.unwrap_or_else(|| {
-            let id = framework.clone().unwrap_or_else(|| format_smolstr!("framework-{}", frameworks.all.len() + 1));
+            let id = framework.clone().unwrap_or_else(|| frameworks.unused_id());
             let (principal, checkpoint) = (profile.principal.clone(), profile.checkpoint);
             let task_ids = HashMap::default();
             frameworks.all.push(Framework {
@@ -130,6 +138,7 @@ impl Cluster {
         }
         let framework = current.id.clone();
         frameworks.connected_since = Some(self.events_sent + 1);
+        frameworks.awaited_by_new_master = false;
         self.adopt_profile(profile);
         let members = self.agents.iter().filter(|agent| agent.presence.is_member());
         self.emit(Event::Registered { framework, agents: members.map(|agent| agent.info.clone()).collect() });
@@ -168,7 +177,7 @@ impl Cluster {
         let current = self.frameworks.current;
         if let Some(timeout) = self.profile().failover_timeout {
             self.frameworks.all[current].failover =
-                Some(self.timeouts.set(self.now + timeout.0, Timeout::Failover(current)));
+                Some(self.timeouts.set(self.now.saturating_add(timeout.0), Timeout::Failover(current)));
         }
     }
 
@@ -177,6 +186,7 @@ impl Cluster {
         self.close_connection();
         self.emit_regardless(Event::Disconnected);
         if master_fails_over {
+            self.frameworks.awaited_by_new_master = true;
             (0..self.agents.len()).for_each(|agent| self.forget_waiting_kills(agent));
             // A new master knows of no framework until it subscribes, so it has no timeout to run.
             if let Some(key) = self.frameworks.all.get_mut(self.frameworks.current).and_then(|it| it.failover.take()) {
@@ -206,9 +216,7 @@ impl Cluster {
                     self.end_at_master(task, TaskState::Killed, None);
                 }
             }
-            while let Some(at) = self.agents[agent].executors.iter().position(|each| each.framework == framework) {
-                self.remove_executor(agent, at);
-            }
+            self.remove_executors(agent, Some(framework));
         }
     }
 }

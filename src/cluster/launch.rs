@@ -1,89 +1,12 @@
-//! Launching tasks, through an offer or straight onto an agent (M14, M16, M28 to M33).
+//! Launching tasks, through an offer or straight onto an agent (M28, M30, M32, M33).
 
 use std::sync::Arc;
 
 use super::accept::Allocation;
-use super::agent::RunningExecutor;
+use super::validation::{check_amounts, check_group, check_id, check_shape};
 use super::violation::invalid;
 use super::{Change, Cluster, Heard, Invariant, MAX_TASKS, Presence, TaskIndex, TaskRecord, Violation};
-use crate::model::{Amount, Executor, Lot, Name, Pool, Ports, Task, TaskState};
-
-/// Checks the id of a task, an executor or a volume (M29).
-pub(super) fn check_id(kind: &str, id: &str) -> Result<(), Violation> {
-    let forbidden = |c: char| c.is_control() || c == '/' || c == '\\';
-    if id.is_empty() || id.len() > 255 || id == "." || id == ".." || id.contains(forbidden) {
-        let help = "an id is 1 to 255 bytes, is not `.` or `..`, and has no control character, `/` or `\\`";
-        return Err(invalid(format!("{id:?} is not a valid {kind} id"), help));
-    }
-    Ok(())
-}
-
-pub(super) fn check_amounts(lots: &[Lot]) -> Result<(), Violation> {
-    for lot in lots {
-        if lot.resources.is_negative() {
-            return Err(invalid(format!("{lot} has a negative amount"), "amounts are zero or more"));
-        }
-        let only_disk = || lot.resources.scalars().all(|(name, amount)| name == "disk" || amount.is_zero());
-        if lot.volume.is_some() && !(only_disk() && lot.resources.ports.is_empty()) {
-            return Err(invalid(format!("{lot} is not just disk"), "only disk can be a volume"));
-        }
-    }
-    Ok(())
-}
-
-fn check_shape(task: &Task, host: &str, in_group: bool) -> Result<(), Violation> {
-    check_id("task", &task.id)?;
-    check_amounts(task.resources.lots())?;
-    let gpus: i128 = task.resources.lots().iter().map(|lot| i128::from(lot.resources.gpus.milli())).sum();
-    let (cause, help) = if task.agent != host {
-        (format!("names agent {}, but its offer is of {host}", task.agent), "copy the agent from the offer")
-    } else if task.resources.is_empty() {
-        ("uses no resources".into(), "give each task some resources")
-    } else if gpus % 1000 != 0 {
-        ("asks for part of a GPU".into(), "ask for whole GPUs")
-    } else if in_group && task.executor.is_some() {
-        ("is in a group and names an executor of its own".into(), "the group names the executor")
-    } else if !in_group && task.command.is_some() == task.executor.is_some() {
-        ("does not have exactly one of a command and an executor".into(), "give it one or the other")
-    } else if task.executor.as_ref().is_some_and(|executor| executor.command.is_none()) {
-        ("names a custom executor with no command".into(), "give it a command, or launch a task group")
-    } else {
-        return Ok(());
-    };
-    Err(invalid(format!("task {} {cause}", task.name), help))
-}
-
-fn check_group(executor: &Executor, tasks: &[Task]) -> Result<(), Violation> {
-    let most = |amount: fn(&Lot) -> Amount| {
-        executor.resources.lots().iter().map(|lot| i128::from(amount(lot).milli())).sum::<i128>()
-    };
-    if most(|lot| lot.resources.cpus) < 10
-        || most(|lot| lot.resources.mem) < 32_000
-        || most(|lot| lot.resources.disk) <= 0
-    {
-        let help = "a group's executor needs at least 0.01 cpus, 32 MiB of memory and some disk";
-        return Err(invalid(format!("executor {} has only {}", executor.id, executor.resources), help));
-    } else if tasks.is_empty() {
-        return Err(invalid("the task group is empty", "put at least one task in a group"));
-    }
-    let mut taken = Ports::default();
-    for (at, task) in tasks.iter().enumerate() {
-        if tasks[..at].iter().any(|earlier| earlier.id == task.id) {
-            let cause = format!("two tasks of the group have the id {}", task.id);
-            return Err(Invariant::DuplicateTask.broken(cause, "give every launch an id of its own"));
-        }
-        for lot in task.resources.lots() {
-            if taken.overlaps(&lot.resources.ports) {
-                return Err(invalid(
-                    format!("task {} repeats a port of its group", task.name),
-                    "give each its own ports",
-                ));
-            }
-            taken.add(&lot.resources.ports);
-        }
-    }
-    Ok(())
-}
+use crate::model::{Executor, Name, Pool, Task, TaskState};
 
 /// Why a launch is refused: a violation, or the words for a race.
 enum Refused {
@@ -98,7 +21,15 @@ impl From<Violation> for Refused {
 }
 
 impl Cluster {
-    pub(super) fn launch(&mut self, task: &Task, from: &mut Allocation) {
+    /// Launches tasks one by one, unless one has an invalid resource, which spoils them all (M16, M28).
+    pub(super) fn launch_each(&mut self, tasks: &[Task], from: &mut Allocation) {
+        match tasks.iter().try_for_each(|task| check_amounts(task.resources.lots())) {
+            Ok(()) => tasks.iter().for_each(|task| self.launch(task, from)),
+            Err(fault) => self.refuse_launch(tasks, fault.into(), "task_invalid"),
+        }
+    }
+
+    fn launch(&mut self, task: &Task, from: &mut Allocation) {
         let tasks = std::slice::from_ref(task);
         if let Err(refused) = self.admit(task.executor.as_ref(), tasks, false, from) {
             self.refuse_launch(tasks, refused, "task_invalid");
@@ -122,7 +53,7 @@ impl Cluster {
             None => invalid(format!("there is no agent {}", task.agent), "launch on an agent that the cluster told of"),
             Some((agent, state)) if state.presence == Presence::Up => {
                 let pool = std::mem::take(&mut self.agents[agent].idle);
-                let mut everything = Allocation { agent, role: Name::default(), pool, executors: Vec::new() };
+                let mut everything = Allocation::new(agent, Name::default(), pool, heard);
                 self.launch(task, &mut everything);
                 self.agents[agent].idle = everything.pool;
                 return;
@@ -155,30 +86,28 @@ impl Cluster {
             let cause = "more than the limit of 1,000,000 tasks were launched";
             return Err(Invariant::Livelock.broken(cause, "look for a loop that relaunches without end").into());
         }
-        let running = executor.and_then(|executor| self.executor_at(agent, framework, &executor.id));
-        let starting = executor.filter(|_| running.is_none());
         if let Some(executor) = executor {
             check_id("executor", &executor.id)?;
             check_amounts(executor.resources.lots())?;
-            if running.is_some_and(|at| self.agents[agent].executors[at].info != *executor) {
-                let cause = format!("executor {} is running there with another description", executor.id);
-                return Err(invalid(cause, "repeat a running executor exactly, or use a new id").into());
-            }
         }
-        let pools = tasks.iter().map(|task| &task.resources).chain(starting.map(|executor| &executor.resources));
-        let taker = || format!("task {} on {}", tasks[0].name, tasks[0].agent);
-        if let Err(fault) = from.take(pools.flat_map(Pool::lots), taker) {
-            // The offer listed the executor as running, so the scheduler rightly left out its resources.
-            let exited = starting.is_some_and(|executor| from.executors.contains(&executor.id));
-            return Err(if exited { Refused::Race(fault.cause) } else { fault.into() });
+        let executors = &self.agents[agent].executors;
+        let running = executor.and_then(|executor| executors.get(framework, &executor.id));
+        if let Some(running) = running.filter(|_| running != executor) {
+            let cause = format!("executor {} is running there with another description", running.id);
+            return Err(invalid(cause, "repeat a running executor exactly, or use a new id").into());
         }
-        let executors = &mut self.agents[agent].executors;
-        match (running, starting) {
-            (Some(at), _) => executors[at].active_tasks += tasks.len(),
-            (_, Some(info)) => {
-                executors.push(RunningExecutor { info: info.clone(), framework, active_tasks: tasks.len() })
-            }
-            _ => {}
+        let lots = tasks.iter().flat_map(|task| task.resources.lots());
+        from.take(lots.clone(), || format!("task {} on {}", tasks[0].name, tasks[0].agent))?;
+        if let Some(starting) = executor.filter(|_| running.is_none())
+            && let Err(fault) = from.take(starting.resources.lots().iter(), || format!("executor {}", starting.id))
+        {
+            from.pool.extend(lots.cloned());
+            // A scheduler that believed the executor to be running rightly left out its resources.
+            let believed = from.executors.contains(&starting.id) || executors.exit_is_news(&starting.id, from.heard);
+            return Err(if believed { Refused::Race(fault.cause) } else { fault.into() });
+        }
+        if let Some(executor) = executor {
+            self.agents[agent].executors.join(framework, executor, tasks.len());
         }
         let group = in_group.then_some(self.tasks.len());
         for task in tasks {

@@ -19,7 +19,8 @@ impl Cluster {
         }
         self.agent_names.insert(name.clone(), agent);
         self.agents.push(AgentState::new(setup));
-        if self.is_connected() {
+        // The agents that a spec starts with are no news.
+        if self.frameworks.current().is_some() {
             self.changed(Change::Agent(agent));
             self.emit(Event::AgentAdded(self.agents[agent].info.clone()));
             self.consider_offering(agent);
@@ -48,6 +49,9 @@ impl Cluster {
     /// Leaves an agent out when the others register with a new master.
     pub(crate) fn delay_reregistration(&mut self, agent: AgentIndex) -> Result<(), String> {
         self.require(agent, Presence::is_member)?;
+        if !self.frameworks.awaited_by_new_master {
+            return Err("the master has not failed over, so no agent has to register again".into());
+        }
         self.set_presence(agent, Presence::Recovering, Some(REREGISTRATION_TIMEOUT));
         Ok(())
     }
@@ -115,9 +119,7 @@ impl Cluster {
         for task in self.tasks_on(agent) {
             self.end_at_master(task, state, Some(reason));
         }
-        while !self.agents[agent].executors.is_empty() {
-            self.remove_executor(agent, 0);
-        }
+        self.remove_executors(agent, None);
     }
 
     fn announce_loss(&mut self, agent: AgentIndex) {

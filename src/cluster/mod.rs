@@ -4,8 +4,12 @@
 
 mod accept;
 mod agent;
+mod allocator;
+mod executors;
+mod filters;
 mod framework;
 mod launch;
+mod leaks;
 mod membership;
 mod offers;
 mod progress;
@@ -16,15 +20,14 @@ mod task;
 mod tests;
 mod timeouts;
 mod updates;
+mod validation;
 mod violation;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
-use foldhash::HashMap;
-
 pub(crate) use agent::{AgentSetup, AgentState, Presence};
-pub(crate) use offers::{NoOffer, OfferTerms};
+pub(crate) use allocator::{NoOffer, OfferTerms};
 pub(crate) use task::{Report, TaskRecord};
 pub(crate) use violation::{Invariant, Violation};
 
@@ -75,10 +78,7 @@ pub(crate) struct Cluster {
     restless: VecDeque<TaskIndex>,
     lifetimes: Vec<(Pattern, Duration)>,
     finishing: BTreeSet<(Duration, TaskIndex)>,
-    /// Agents on which a reservation may have been left behind by a relaunch.
-    leak_suspects: BTreeSet<AgentIndex>,
-    /// For each task name, the agents on whose dynamic reservations it has run.
-    reserved_hosts: HashMap<Name, Vec<AgentIndex>>,
+    leaks: leaks::Leaks,
     updates_made: u64,
     events_sent: u64,
     events: VecDeque<(u64, Event)>,
@@ -149,8 +149,9 @@ impl Cluster {
             Call::UpdateFramework(profile) => self.update_framework(profile),
             Call::Teardown => self.teardown(),
         }
+        let mut shown = None;
         for violation in &mut self.violations[earlier..] {
-            violation.call = Some(call.to_string());
+            violation.call = Some(shown.get_or_insert_with(|| call.to_string()).clone());
         }
         true
     }

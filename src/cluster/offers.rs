@@ -1,21 +1,17 @@
-//! Making offers, and what holds them back: filters and suppression (M1, M2, M6 to M13).
+//! The offers that are out, from their making to their end (M1, M6, M13).
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use foldhash::HashMap;
 
+use super::allocator::ALLOCATION_INTERVAL;
+use super::filters::Filter;
 use super::timeouts::{Timeout, TimeoutKey};
-use super::violation::invalid;
-use super::{AgentIndex, Cluster, Presence};
-use crate::model::{Amount, Event, Lot, Maintenance, Name, Offer, OfferId, Pool, Resources};
+use super::{AgentIndex, Cluster};
+use crate::model::{Event, Maintenance, Name, Offer, OfferId, Pool};
 
-const ALLOCATION_INTERVAL: Duration = Duration::from_secs(1);
-const DEFAULT_REFUSAL: Duration = Duration::from_secs(5);
-const LONGEST_REFUSAL: Duration = Duration::from_secs(365 * 24 * 3600);
 const LOST_ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
-/// A scheduler that uses one offer of each batch would otherwise cost time in the square of the agents.
-const LARGEST_BATCH: usize = 100;
 
 pub(super) struct OpenOffer {
     pub agent: AgentIndex,
@@ -32,114 +28,23 @@ pub(super) struct Offers {
     /// Offers that the master ended, each with the number of the event that says so.
     pub withdrawn: HashMap<OfferId, u64>,
     pub suppressed: Vec<Name>,
-    filtered: BTreeSet<AgentIndex>,
+    pub filtered: BTreeSet<AgentIndex>,
     /// When each agent is next worth looking at.
-    due: BTreeSet<(Duration, AgentIndex)>,
+    pub due: BTreeSet<(Duration, AgentIndex)>,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct AgentOffers {
     open: Vec<OfferId>,
-    filters: Vec<Filter>,
-    not_before: Duration,
-    due: Option<Duration>,
+    pub filters: Vec<Filter>,
+    pub not_before: Duration,
+    pub due: Option<Duration>,
+    /// The role that its latest offer was for.
+    pub last_role: Option<Name>,
     maintenance: Option<Maintenance>,
 }
 
-#[derive(Debug)]
-struct Filter {
-    role: Name,
-    refused: Pool,
-    until: Duration,
-}
-
-/// How an offer differs from the one that the master would make unasked.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct OfferTerms {
-    /// Only so much of what is unreserved.
-    pub unreserved: Option<Resources>,
-    pub role: Option<Name>,
-    /// Ignores suppression and filters.
-    pub force: bool,
-}
-
-/// Why the master makes no offer of an agent now.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum NoOffer {
-    Disconnected,
-    Absent(Presence),
-    Gpus,
-    UnknownRole,
-    Suppressed,
-    /// What is missing is in an offer that has not been answered.
-    Held(OfferId),
-    Full,
-    Filtered {
-        until: Duration,
-    },
-}
-
-/// Whether `role` is `ancestor` or below it.
-pub(super) fn is_within(role: &str, ancestor: &str) -> bool {
-    role.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
-/// Whether the master would bother to offer so much (M2).
-pub(super) fn is_worth_offering<'a>(lots: impl IntoIterator<Item = &'a Lot>) -> bool {
-    let sum = |(cpus, mem), lot: &Lot| (cpus + lot.resources.cpus, mem + lot.resources.mem);
-    let (cpus, mem) = lots.into_iter().fold((Amount::ZERO, Amount::ZERO), sum);
-    cpus >= Amount::from_milli(10) || mem >= Amount::whole(32)
-}
-
 impl Cluster {
-    /// The role and the resources of the offer that the master would make of an agent now.
-    pub(crate) fn next_offer(&self, agent: AgentIndex, terms: &OfferTerms) -> Result<(Name, Pool), NoOffer> {
-        let state = &self.agents[agent];
-        if !self.is_connected() {
-            return Err(NoOffer::Disconnected);
-        } else if state.presence != Presence::Up {
-            return Err(NoOffer::Absent(state.presence));
-        } else if !state.info.total.gpus.is_zero() && !self.profile().gpus {
-            return Err(NoOffer::Gpus);
-        }
-        let mut obstacle = NoOffer::UnknownRole;
-        for role in self.profile().roles.iter().filter(|role| terms.role.as_ref().is_none_or(|only| only == *role)) {
-            match (self.offer_to_role(agent, role, terms), &obstacle) {
-                (Ok(resources), _) => return Ok((role.clone(), resources)),
-                (Err(NoOffer::Filtered { until }), NoOffer::Filtered { until: other }) if until < *other => {
-                    obstacle = NoOffer::Filtered { until };
-                }
-                (Err(_), NoOffer::Filtered { .. }) => {}
-                (Err(cause), _) => obstacle = cause,
-            }
-        }
-        Err(obstacle)
-    }
-
-    fn offer_to_role(&self, agent: AgentIndex, role: &Name, terms: &OfferTerms) -> Result<Pool, NoOffer> {
-        let state = &self.agents[agent];
-        if !terms.force && self.offers.suppressed.contains(role) {
-            return Err(NoOffer::Suppressed);
-        }
-        let usable = |lot: &&Lot| match &lot.reservation {
-            Some(reservation) => is_within(role, &reservation.role),
-            None => terms.unreserved.is_none(),
-        };
-        let part = terms.unreserved.clone().map(Lot::from);
-        let lacks_part = part.as_ref().is_some_and(|part| !state.idle.has(part));
-        let resources: Pool = part.into_iter().chain(state.idle.lots().iter().filter(usable).cloned()).collect();
-        if lacks_part || !is_worth_offering(resources.lots()) {
-            return Err(state.offers.open.first().map_or(NoOffer::Full, |offer| NoOffer::Held(*offer)));
-        }
-        let blocks = |filter: &&Filter| {
-            !terms.force && filter.until > self.now && filter.role == *role && filter.refused.contains(&resources)
-        };
-        match state.offers.filters.iter().filter(blocks).map(|filter| filter.until).max() {
-            Some(until) => Err(NoOffer::Filtered { until }),
-            None => Ok(resources),
-        }
-    }
-
     /// Sets aside what [`Self::next_offer`] gave.
     pub(crate) fn make_offer(&mut self, agent: AgentIndex, (role, resources): (Name, Pool)) -> Offer {
         self.offers.made += 1;
@@ -148,14 +53,14 @@ impl Cluster {
         state.idle.take_all(&resources);
         state.offers.open.push(id);
         state.offers.not_before = self.now + ALLOCATION_INTERVAL;
-        let executors = state.executors.iter().filter(|executor| self.frameworks.is(executor.framework));
+        state.offers.last_role = Some(role.clone());
         let offer = Offer {
             id,
             agent: state.info.name.clone(),
             role: role.clone(),
             resources: resources.clone(),
             attributes: state.info.attributes.clone(),
-            executors: executors.map(|executor| executor.info.id.clone()).collect(),
+            executors: state.executors.ids(self.frameworks.index()).collect(),
             maintenance: state.offers.maintenance,
         };
         self.offers
@@ -175,48 +80,11 @@ impl Cluster {
         OfferId(self.offers.made + 1)
     }
 
+    /// Offers that do not carry the window are rescinded (M6).
     pub(crate) fn schedule_maintenance(&mut self, agent: AgentIndex, window: Maintenance) {
-        self.agents[agent].offers.maintenance = Some(window);
-    }
-
-    /// When the master next looks for something to offer.
-    pub(crate) fn next_allocation(&self) -> Option<Duration> {
-        let listening = self.is_connected() && !self.is_suppressed();
-        self.offers.due.first().filter(|_| listening).map(|(time, _)| *time)
-    }
-
-    /// Sends a batch of the offers that are due, and says whether there were any.
-    pub(crate) fn allocate(&mut self) -> bool {
-        let mut batch = Vec::new();
-        while batch.len() < LARGEST_BATCH && self.next_allocation().is_some_and(|time| time <= self.now) {
-            let Some(&(_, agent)) = self.offers.due.first() else { break };
-            match self.next_offer(agent, &OfferTerms::default()) {
-                Ok(offer) => batch.push(self.make_offer(agent, offer)),
-                Err(NoOffer::Filtered { until }) => self.set_due(agent, Some(until)),
-                Err(_) => self.set_due(agent, None),
-            }
+        if self.agents[agent].offers.maintenance.replace(window) != Some(window) {
+            self.rescind_offers_of(agent);
         }
-        let any = !batch.is_empty();
-        if any {
-            self.send_offers(batch);
-        }
-        any
-    }
-
-    /// Notes that an agent may have something to offer.
-    pub(super) fn consider_offering(&mut self, agent: AgentIndex) {
-        let state = &self.agents[agent];
-        let time = state.offers.not_before.max(self.now);
-        if self.profile().takes_offers && !state.idle.is_empty() && state.offers.due.is_none_or(|due| time < due) {
-            self.set_due(agent, Some(time));
-        }
-    }
-
-    fn set_due(&mut self, agent: AgentIndex, time: Option<Duration>) {
-        if let Some(earlier) = std::mem::replace(&mut self.agents[agent].offers.due, time) {
-            self.offers.due.remove(&(earlier, agent));
-        }
-        self.offers.due.extend(time.map(|time| (time, agent)));
     }
 
     pub(crate) fn open_offers(&self, agent: AgentIndex) -> &[OfferId] {
@@ -269,77 +137,5 @@ impl Cluster {
         if let Some(offer) = self.offers.open.get_mut(&id).filter(|offer| offer.timeout.is_none()) {
             offer.timeout = Some(self.timeouts.set(self.now + LOST_ANSWER_TIMEOUT, Timeout::Offer(id)));
         }
-    }
-
-    pub(super) fn decline(&mut self, offers: &[OfferId], refuse: Option<Duration>) {
-        for id in offers {
-            if let Some(offer) = self.close_offer(*id) {
-                self.refuse(offer.agent, offer.role, offer.resources, refuse);
-            }
-        }
-    }
-
-    /// Takes resources back under a filter.
-    pub(super) fn refuse(&mut self, agent: AgentIndex, role: Name, refused: Pool, time: Option<Duration>) {
-        let time = time.unwrap_or(DEFAULT_REFUSAL);
-        if !time.is_zero() && !refused.is_empty() {
-            let (now, until) = (self.now, self.now + time.clamp(ALLOCATION_INTERVAL, LONGEST_REFUSAL));
-            let filters = &mut self.agents[agent].offers.filters;
-            let superseded = |old: &Filter| old.role == role && old.until <= until && refused.contains(&old.refused);
-            filters.retain(|old| old.until > now && !superseded(old));
-            filters.push(Filter { role, refused: refused.clone(), until });
-            self.offers.filtered.insert(agent);
-        }
-        self.release(agent, refused);
-    }
-
-    fn clear_filters(&mut self, roles: &[Name]) {
-        for agent in std::mem::take(&mut self.offers.filtered) {
-            let filters = &mut self.agents[agent].offers.filters;
-            filters.retain(|filter| !roles.is_empty() && !roles.contains(&filter.role));
-            if !filters.is_empty() {
-                self.offers.filtered.insert(agent);
-            }
-            self.consider_offering(agent);
-        }
-    }
-
-    /// Whether no role of the scheduler gets offers.
-    pub(crate) fn is_suppressed(&self) -> bool {
-        self.profile().roles.iter().all(|role| self.offers.suppressed.contains(role))
-    }
-
-    pub(crate) fn suppressed_roles(&self) -> &[Name] {
-        &self.offers.suppressed
-    }
-
-    pub(super) fn suppress(&mut self, roles: &[Name]) {
-        if self.has_roles(roles) {
-            let named = if roles.is_empty() { self.profile().roles.clone() } else { roles.to_vec() };
-            self.offers.suppressed.retain(|role| !named.contains(role));
-            self.offers.suppressed.extend(named);
-        }
-    }
-
-    pub(super) fn revive(&mut self, roles: &[Name]) {
-        if self.has_roles(roles) {
-            // While only some roles were suppressed, agents that had nothing for the others left the queue.
-            if self.profile().roles.len() > 1 {
-                self.consider_offering_all();
-            }
-            self.offers.suppressed.retain(|role| !roles.is_empty() && !roles.contains(role));
-            self.clear_filters(roles);
-        }
-    }
-
-    pub(super) fn consider_offering_all(&mut self) {
-        (0..self.agents.len()).for_each(|agent| self.consider_offering(agent));
-    }
-
-    fn has_roles(&mut self, roles: &[Name]) -> bool {
-        let Some(stranger) = roles.iter().find(|role| !self.profile().roles.contains(role)) else { return true };
-        let help = "list only roles that the framework subscribed with: the master drops the whole call";
-        self.violate(invalid(format!("the framework does not have the role `{stranger}`"), help));
-        false
     }
 }

@@ -10,20 +10,22 @@ impl Cluster {
         let Some(task) = self.visible_task(&target.task) else {
             return self.reconcile_one(target);
         };
-        let (agent, group) = (self.tasks[task].agent, self.tasks[task].group);
-        let host = &self.agents[agent];
+        let host = &self.agents[self.tasks[task].agent];
         if let Some(named) = target.agent.as_ref().filter(|named| **named != host.info.name) {
             let cause = format!("the kill of {} names agent {named}, but it is on {}", target.task, host.info.name);
             return self.violate(invalid(cause, "name the task's own agent, or none: the master ignores this kill"));
         }
         let kill = if host.presence == Presence::Up { Kill::Delivered } else { Kill::Waiting };
-        let members: Vec<_> = match group {
-            Some(_) => host.tasks.iter().copied().filter(|member| self.tasks[*member].group == group).collect(),
-            None => vec![task],
-        };
-        for member in members {
-            self.pass_on_kill(member, kill);
+        let record = &self.tasks[task];
+        if !record.is_active() || record.kill == Kill::Delivered {
+            return;
         }
+        // Only the default executor takes a group down with one member. The members were launched in a row.
+        let group = record.group.filter(|_| record.executor.as_ref().is_some_and(|it| it.command.is_none()));
+        let members = group.map_or(task..task + 1, |first| {
+            first..first + self.tasks[first..].iter().take_while(|member| member.group == group).count()
+        });
+        members.for_each(|member| self.pass_on_kill(member, kill));
     }
 
     pub(super) fn pass_on_kill(&mut self, task: TaskIndex, kill: Kill) {
@@ -32,12 +34,6 @@ impl Cluster {
             record.kill = kill;
             self.changes.push(Change::Task(task));
             self.stir(task);
-        }
-    }
-
-    pub(super) fn shut_down_executor(&mut self, agent: &str, executor: &str) {
-        if let Some(agent) = self.agent_named(agent).filter(|agent| self.agents[*agent].presence == Presence::Up) {
-            self.end_executor(agent, self.frameworks.index(), executor, TaskState::Killed);
         }
     }
 

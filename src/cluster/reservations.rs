@@ -1,16 +1,18 @@
-//! Reservations and volumes: making them, undoing them, and leaving them behind (M20 to M25).
+//! Reservations and volumes: making them and undoing them (M20 to M25).
 
-use std::sync::Arc;
-
-use super::accept::Allocation;
-use super::launch::{check_amounts, check_id};
-use super::offers::{is_within, is_worth_offering};
+use super::accept::{Allocation, without};
+use super::allocator::is_within;
+use super::validation::{check_amounts, check_id};
 use super::violation::invalid;
-use super::{AgentIndex, Change, Cluster, Invariant, Presence, TaskIndex, Violation};
-use crate::model::text::brief_list;
-use crate::model::{Lot, Name, Reservation};
+use super::{Change, Cluster, Invariant, Violation};
+use crate::model::{Lot, Name};
 
 const OWN_ONLY: &str = "label your own reservations and volumes, and release only those";
+
+/// An amount of exactly zero counts as absent (M14).
+fn present(lots: &[Lot]) -> impl Iterator<Item = &Lot> {
+    lots.iter().filter(|lot| !lot.resources.is_empty())
+}
 
 impl Cluster {
     pub(super) fn reserve(&mut self, lots: &[Lot], from: &mut Allocation) -> Result<(), Violation> {
@@ -39,7 +41,7 @@ impl Cluster {
         }
         let sources: Vec<_> = lots.iter().map(Lot::without_reservation).collect();
         from.take(sources.iter(), || "a reservation".into())?;
-        for lot in lots {
+        for lot in present(lots) {
             from.pool.add(lot.clone());
             self.agents[from.agent].own.add(lot.clone());
             self.changed(Change::Reserved(from.agent, lot.clone()));
@@ -51,23 +53,29 @@ impl Cluster {
         check_amounts(lots)?;
         for lot in lots {
             let flaw = |cause: &str, help| Err(invalid(format!("cannot unreserve {lot}: {cause}"), help));
-            if lot.volume.is_some() {
+            let is_volume = |other: &Lot| other.volume.is_some() && other.reservation == lot.reservation;
+            let under_volume = || !lot.resources.disk.is_zero() && from.pool.lots().iter().any(is_volume);
+            if lot.volume.is_some() || (!from.pool.has(lot) && under_volume()) {
                 return flaw("it is a volume", "destroy the volume first, then unreserve it as plain disk");
             } else if !lot.is_dynamic() {
                 return flaw("it is not dynamically reserved", "leave static and unreserved resources alone");
             }
         }
         from.take(lots.iter(), || "an unreserve".into())?;
-        for lot in lots {
+        for lot in present(lots) {
             from.pool.add(lot.without_reservation());
             let agent = &mut self.agents[from.agent];
             if !agent.own.take(lot) {
+                // Reservations that agree in everything merge, so a part of it may have been its own.
+                agent.own = without(&agent.own, std::slice::from_ref(lot));
                 let cause = format!("{lot} on {} was unreserved, but another framework made it", agent.info.name);
                 self.violate(Invariant::ForeignResource.broken(cause, OWN_ONLY));
             }
             let agent = &mut self.agents[from.agent];
-            if !agent.own.lots().iter().any(|own| own.reservation == lot.reservation) {
-                agent.launched_on.retain(|(reservation, _)| Some(reservation) != lot.reservation.as_ref());
+            if let Some(reservation) = &lot.reservation
+                && !agent.own.lots().iter().any(|own| own.reservation == lot.reservation)
+            {
+                agent.launched_on.remove(reservation);
             }
             self.changed(Change::Unreserved(from.agent, lot.clone()));
         }
@@ -128,73 +136,5 @@ impl Cluster {
 
     fn is_own_principal(&self, named: Option<&Name>) -> bool {
         self.profile().principal.as_ref().is_none_or(|own| named == Some(own))
-    }
-
-    /// Remembers which reservations a launch runs on, and which an earlier launch may have left behind.
-    pub(super) fn note_reservations_used(&mut self, task: TaskIndex) {
-        let record = &self.tasks[task];
-        if let Some(earlier) = self.reserved_hosts.get(&record.name) {
-            self.leak_suspects.extend(earlier);
-        }
-        for reservation in record.footprint().filter(|lot| lot.is_dynamic()).filter_map(|lot| lot.reservation.clone()) {
-            let hosts = self.reserved_hosts.entry(record.name.clone()).or_default();
-            if !hosts.contains(&record.agent) {
-                hosts.push(record.agent);
-            }
-            let (launched_on, entry) = (&mut self.agents[record.agent].launched_on, (reservation, record.name.clone()));
-            if !launched_on.contains(&entry) {
-                launched_on.push(entry);
-            }
-        }
-    }
-
-    /// Reports reservations whose tasks have all moved elsewhere. The cluster must have been quiet for a while.
-    pub(crate) fn check_for_leaks(&mut self) {
-        for agent in std::mem::take(&mut self.leak_suspects) {
-            let ledger = self.ledger(agent);
-            let could_be_offered = is_worth_offering(ledger.idle.lots().iter().chain(ledger.offered.lots()));
-            if self.agents[agent].presence != Presence::Up || !could_be_offered || !self.is_connected() {
-                self.leak_suspects.insert(agent);
-                continue;
-            }
-            let state = &self.agents[agent];
-            let abandoned = |lot: &&Lot| lot.reservation.as_ref().is_some_and(|kept| self.is_abandoned(agent, kept));
-            let leaked: Vec<_> = state.own.lots().iter().filter(abandoned).cloned().collect();
-            let is_leaked =
-                |reservation: &Arc<_>| leaked.iter().any(|lot| lot.reservation.as_ref() == Some(reservation));
-            let gone = self.agents[agent].launched_on.extract_if(.., |(reservation, _)| is_leaked(reservation));
-            let names: std::collections::BTreeSet<_> = gone.map(|(_, name)| name).collect();
-            if !leaked.is_empty() {
-                let (names, host) = (brief_list(names), &self.agents[agent].info.name);
-                let cause =
-                    format!("{names} now runs on other resources, but {host} still has {}", brief_list(&leaked));
-                let help = "keep taking offers until the old reservations come back, then destroy and unreserve them";
-                self.violate(Invariant::ReservationLeak.broken(cause, help));
-            }
-        }
-    }
-
-    fn is_abandoned(&self, agent: AgentIndex, reservation: &Arc<Reservation>) -> bool {
-        let moved = |name: &Name| {
-            let latest = &self.tasks[self.task_names[name]];
-            let stays =
-                latest.agent == agent && latest.footprint().any(|lot| lot.reservation.as_ref() == Some(reservation));
-            latest.started && !stays
-        };
-        let mut users = self.agents[agent].launched_on.iter().filter(|(used, _)| used == reservation).peekable();
-        users.peek().is_some() && users.all(|(_, name)| moved(name))
-    }
-
-    /// Reports what a framework that tears down still holds (M54).
-    pub(super) fn check_nothing_is_reserved(&mut self) {
-        let remaining = self.agents.iter().filter(|agent| agent.presence != Presence::Gone);
-        let held = brief_list(remaining.flat_map(|agent| {
-            let volumes = agent.volumes.iter().filter(|(lot, own)| *own && !lot.is_dynamic()).map(|(lot, _)| lot);
-            agent.own.lots().iter().chain(volumes).map(|lot| format!("{lot} on {}", agent.info.name))
-        }));
-        if !held.is_empty() {
-            let help = "destroy every volume and unreserve everything before the teardown: they outlive the framework";
-            self.violate(Invariant::ReservationLeak.broken(format!("the framework tore down holding {held}"), help));
-        }
     }
 }

@@ -1,12 +1,12 @@
 //! One launch of a task, and how it moves from state to state (M34 to M36).
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::timeouts::TimeoutKey;
 use super::{AgentIndex, Change, Cluster, Presence, TaskIndex};
-use crate::model::{Event, Executor, Labels, Lot, Name, Pool, Task, TaskState, UpdateId};
+use crate::model::{Executor, Labels, Lot, Name, Pool, Task, TaskState, UpdateId};
 
 /// What an agent says of a task.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +61,7 @@ pub(crate) struct TaskRecord {
     /// While that update is unacknowledged: when it is sent again, and the gap before that.
     pub(super) resend: Option<(TimeoutKey, Duration)>,
     /// Updates that wait on the agent behind it (M38).
-    pub(super) waiting: Vec<Report>,
+    pub(super) waiting: VecDeque<Report>,
     pub(super) acknowledgement_in_doubt: bool,
 }
 
@@ -88,7 +88,7 @@ impl TaskRecord {
             held: true,
             forwarded: None,
             resend: None,
-            waiting: Vec::new(),
+            waiting: VecDeque::new(),
             acknowledgement_in_doubt: false,
         }
     }
@@ -198,7 +198,7 @@ impl Cluster {
     pub(super) fn forget(&mut self, task: TaskIndex) {
         let record = &mut self.tasks[task];
         record.held = false;
-        record.waiting = Vec::new();
+        record.waiting = VecDeque::new();
         if let Some((key, _)) = record.resend.take() {
             self.timeouts.cancel(key);
         }
@@ -216,55 +216,5 @@ impl Cluster {
             self.set_state(task, state);
         }
         self.forget(task);
-    }
-
-    pub(super) fn executor_at(&self, agent: AgentIndex, framework: usize, id: &str) -> Option<usize> {
-        self.agents[agent].executors.iter().position(|each| each.framework == framework && each.info.id == id)
-    }
-
-    fn leave_executor(&mut self, agent: AgentIndex, framework: usize, id: &str) {
-        let Some(at) = self.executor_at(agent, framework, id) else { return };
-        let executor = &mut self.agents[agent].executors[at];
-        executor.active_tasks -= 1;
-        if executor.active_tasks == 0 && executor.info.command.is_none() {
-            self.remove_executor(agent, at);
-        }
-    }
-
-    pub(super) fn remove_executor(&mut self, agent: AgentIndex, at: usize) {
-        let executor = self.agents[agent].executors.remove(at);
-        self.release(agent, executor.info.resources.clone());
-        if self.agents[agent].presence == Presence::Up && self.frameworks.is(executor.framework) {
-            let agent = self.agents[agent].info.name.clone();
-            self.emit(Event::ExecutorExited { agent, executor: executor.info.id.clone() });
-        }
-    }
-
-    /// Ends the executor that a task was launched under. Its unfinished tasks end in `state` (M48).
-    pub(crate) fn end_executor_of(&mut self, task: TaskIndex, state: TaskState) -> Result<(), String> {
-        let TaskRecord { name, agent, executor, framework, .. } = &self.tasks[task];
-        let (agent, framework) = (*agent, *framework);
-        let id = executor.as_ref().map(|executor| executor.id.clone());
-        let Some(id) = id.filter(|id| self.executor_at(agent, framework, id).is_some()) else {
-            return Err(format!("{name} has no executor that is running"));
-        };
-        if self.agents[agent].presence != Presence::Up {
-            return Err(format!("the agent of {name} is {}", self.agents[agent].presence.describe()));
-        }
-        self.end_executor(agent, framework, &id, state);
-        Ok(())
-    }
-
-    pub(super) fn end_executor(&mut self, agent: AgentIndex, framework: usize, id: &str, state: TaskState) {
-        for task in self.agents[agent].tasks.clone() {
-            let record = &self.tasks[task];
-            let under_it = record.executor.as_ref().is_some_and(|executor| executor.id == id);
-            if under_it && record.framework == framework && record.is_active() {
-                self.report(task, Report { reason: Some("executor_terminated".into()), ..state.into() });
-            }
-        }
-        if let Some(at) = self.executor_at(agent, framework, id) {
-            self.remove_executor(agent, at);
-        }
     }
 }

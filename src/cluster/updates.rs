@@ -13,7 +13,7 @@ const LONGEST_RESEND: Duration = Duration::from_secs(600);
 impl Cluster {
     pub(super) fn queue_update(&mut self, task: TaskIndex, report: Report) {
         match self.tasks[task].resend {
-            Some(_) => self.tasks[task].waiting.push(report),
+            Some(_) => self.tasks[task].waiting.push_back(report),
             None => self.forward(task, report),
         }
     }
@@ -96,8 +96,7 @@ impl Cluster {
         }
         let Some((key, _)) = record.resend.take() else { return };
         self.timeouts.cancel(key);
-        if !record.waiting.is_empty() {
-            let next = record.waiting.remove(0);
+        if let Some(next) = record.waiting.pop_front() {
             self.forward(task, next);
         } else if !record.is_active() {
             self.forget(task);

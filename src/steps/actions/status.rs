@@ -62,6 +62,8 @@ impl SendStatus {
         let (by_id, names) = (id.is_some(), &mut context.names);
         if task.is_none() && !by_id {
             return Err(node.error("the step names no task").with_help("give `task` or `id`"));
+        } else if task.is_some() && by_id {
+            return Err(node.nearest("id").error("give `task` or `id`, not both"));
         } else if agent.is_some() && !force {
             return Err(node.nearest("agent").error("`agent` is only for an unknown task, with `force: true`"));
         }

@@ -1,0 +1,2 @@
+extends: _strict.yaml
+scheduler: {scripted: {profile: {takes_offers: false}}}
