@@ -30,3 +30,7 @@ pub use run::{CaseOutcome, CaseRecord, Run, StepOutcome, StepRecord, Verdict, ru
 pub use spec::{Details, Diagnostic, Span};
 #[doc(inline)]
 pub use steps::{Definition, Failure, FailureKind, OfferFrom, Question, Request, Schedulers};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

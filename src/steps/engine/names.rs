@@ -207,7 +207,7 @@ impl Names {
             std::cell::LazyCell::new(|| self.tasks.iter().map(|task| (task.clone(), ())).collect::<BTreeMap<_, _>>());
         let configured = std::cell::LazyCell::new(|| {
             let mut words = self.words.clone();
-            self.configurations.iter().for_each(|node| node.each_scalar(&mut |word| drop(words.insert(word.clone()))));
+            self.configurations.iter().for_each(|node| node.each_scalar(&mut |word| words.extend([word.clone()])));
             words
         });
         self.mentions.iter().enumerate().filter_map(move |(index, (sort, selector, step))| {
