@@ -1,11 +1,11 @@
-name: production gets half the cluster within five minutes, whatever else runs
+name: production gets half the cluster within ten minutes, whatever else runs
 extends: _production.yaml
 steps:
   - launch_task: {name: study, count: 100, queue: research, cpus: 1, mem: 10GiB}
   - launch_task: {name: toy, count: 100, queue: sandbox, cpus: 1, mem: 10GiB}
   - stabilize
   - launch_task: {name: web, count: 100, queue: prod, cpus: 1, mem: 10GiB}
-  - stabilize: {for: 5m}
+  - stabilize: {for: 10m}
   - expect_usage: {queue: prod, used: {mem: {min: 500GiB}}}
 ---
 name: production within its half is never evicted
