@@ -27,23 +27,34 @@ impl Portable {
 
     /// Adds a step that `context` has just compiled.
     pub(crate) fn push(&mut self, step: &Node, context: &Context) {
-        let mut names_file = false;
-        step.each_scalar(&mut |text| names_file |= text == "from");
-        self.steps.push(if names_file { Self::step(step, context) } else { step.to_yaml() });
+        self.steps.push(rewrite(step, context, &|restart| {
+            let mut names_file = false;
+            restart.each_scalar(&mut |text| names_file |= text == "from");
+            names_file
+        }));
     }
 
-    /// A step with any new configuration written out whole.
+    /// A step that may come at any moment, so that a new configuration must be written out whole.
     pub(super) fn step(step: &Node, context: &Context) -> Yaml {
-        let mut written = step.to_yaml();
-        if let Some(action) = step.get("if_possible") {
-            written["if_possible"] = Self::step(action, context);
-        } else if let Some(Yaml::Mapping(restart)) = written.get_mut("restart_scheduler")
-            && ["config", "from", "change"].iter().any(|key| restart.shift_remove(key).is_some())
-        {
-            restart.insert("config".into(), context.portable_configuration());
-        }
-        written
+        rewrite(step, context, &|_| true)
     }
+}
+
+fn rewrite(step: &Node, context: &Context, is_written_whole: &dyn Fn(&Node) -> bool) -> Yaml {
+    let Some([(name, argument)]) = step.entries() else { return step.to_yaml() };
+    let is_configuration = |key: &str| matches!(key, "config" | "from" | "change");
+    let reconfigures = || argument.entries().unwrap_or_default().iter().any(|(key, _)| is_configuration(key.text()));
+    let argument = match name.text() {
+        "if_possible" => rewrite(argument, context, is_written_whole),
+        "always" => argument.one_or_many().iter().map(|rule| rewrite(rule, context, is_written_whole)).collect(),
+        "restart_scheduler" if reconfigures() && is_written_whole(argument) => {
+            let mut restart = argument.keeping(|key| !is_configuration(key)).to_yaml();
+            restart["config"] = context.portable_configuration();
+            restart
+        }
+        name => context.portable_step(name, argument).unwrap_or_else(|| argument.to_yaml()),
+    };
+    Mapping::from_iter([(name.text().into(), argument)]).into()
 }
 
 /// Makes every text read back as it is, but for the built-in parameters.

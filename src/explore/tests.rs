@@ -91,6 +91,18 @@ steps:
 }
 
 #[test]
+fn a_shrunk_spec_needs_no_other_file() {
+    let deployed = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/_keeper.json");
+    let text =
+        spec("", RUNS_AGAIN).replace("[stabilize]", &format!("[restart_scheduler: {{from: {deployed:?}}}, stabilize]"));
+    let found = explore(
+        &text.replace("a1: {cpus: 1, mem: 1}}}", "a1: {cpus: 2, mem: 2}}}\nallow: duplicate-task"),
+        Settings::default(),
+    );
+    assert!(found.counterexample().unwrap().contains("  - restart_scheduler: {config: {forgets_failures: true}}\n"));
+}
+
+#[test]
 fn a_rule_that_breaks_on_the_way_is_kept_in_the_shrunk_spec() {
     let found = explore(&spec("", "faults: [task_failed], always: [expect_tasks: {db: running}]"), Settings::default());
     let run = "  - always: [{expect_tasks: {db: running}}]\n  - if_possible: {send_status: {task: db, state: failed}}\n  - expect_no_violation\n";

@@ -25,6 +25,11 @@ pub(crate) trait SchedulerKind: Send + Sync {
         configuration.to_yaml()
     }
 
+    /// The argument of one of its own steps, likewise; `None` if it means the same already.
+    fn portable_step(&self, _name: &str, _argument: &Node) -> Option<Yaml> {
+        None
+    }
+
     /// Built-in parameters that it replaces itself when it starts.
     fn late_parameters(&self) -> &'static [&'static str] {
         &[]

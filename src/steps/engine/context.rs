@@ -73,6 +73,11 @@ impl Context {
         self.kind.portable(&self.configuration)
     }
 
+    /// The argument of one of the scheduler's own steps, likewise; `None` if it means the same already.
+    pub(crate) fn portable_step(&self, name: &str, argument: &Node) -> Option<Yaml> {
+        self.kind.portable_step(name, argument)
+    }
+
     pub(crate) fn scheduler_name(&self) -> &str {
         self.kind.name()
     }
