@@ -64,6 +64,8 @@ struct Job {
     request: SubmitJob,
     phase: Phase,
     attempt: u32,
+    /// A gang whose launch was dropped waits, since its agent may be failing.
+    not_before: Duration,
 }
 
 /// A launch that may still hold resources.
@@ -104,7 +106,12 @@ impl GpuBatch {
         } else if self.state.jobs.iter().any(|job| job.request.name == request.name) {
             return Err(Refusal::new("duplicate-job", format!("there is already a job {}", request.name)));
         }
-        self.state.jobs.push(Job { request: request.clone(), phase: Phase::Waiting, attempt: 0 });
+        self.state.jobs.push(Job {
+            request: request.clone(),
+            phase: Phase::Waiting,
+            attempt: 0,
+            not_before: Duration::ZERO,
+        });
         self.schedule(driver);
         Ok(())
     }
@@ -165,8 +172,8 @@ impl GpuBatch {
 
     fn schedule(&mut self, driver: &mut dyn Driver) {
         self.requeue_stopped();
-        let mut waiting: Vec<_> =
-            (0..self.state.jobs.len()).filter(|job| self.state.jobs[*job].phase == Phase::Waiting).collect();
+        let is_due = |job: &Job| job.phase == Phase::Waiting && job.not_before <= driver.now();
+        let mut waiting: Vec<_> = (0..self.state.jobs.len()).filter(|job| is_due(&self.state.jobs[*job])).collect();
         waiting.sort_by_key(|job| Reverse(self.queue_of(*job).priority));
         let (mut launches, mut victims) = (Vec::new(), Vec::new());
         // Jobs pass one that cannot run at all, but not one that is making room for itself.
@@ -186,7 +193,7 @@ impl GpuBatch {
     }
 
     fn begin(&mut self, job: usize, hosts: Vec<Name>) -> Vec<Task> {
-        let Job { request, phase, attempt } = &mut self.state.jobs[job];
+        let Job { request, phase, attempt, .. } = &mut self.state.jobs[job];
         (*phase, *attempt) = (Phase::Running, *attempt + 1);
         let task = |(name, agent): (Name, Name)| {
             let id = Name::from(format!("{name}.{attempt}"));
@@ -230,13 +237,16 @@ impl GpuBatch {
         }
     }
 
-    fn on_status(&mut self, status: &Status) {
+    fn on_status(&mut self, status: &Status, now: Duration) {
         let Some(worker) = self.state.workers.get_mut(&status.task) else { return };
         let job = &mut self.state.jobs[worker.job];
         worker.confirmed = status.state.is_active();
         let breaks_gang = !status.state.is_active() && status.state != TaskState::Finished;
         if breaks_gang && worker.attempt == job.attempt && job.phase != Phase::Waiting {
             job.phase = Phase::Stopping;
+            if status.state == TaskState::Dropped {
+                job.not_before = now + RETRY;
+            }
         }
         match status.state {
             TaskState::Unreachable => drop(self.agents.remove(&worker.agent)),
@@ -267,10 +277,9 @@ impl Scheduler for GpuBatch {
                 self.state.workers.values_mut().for_each(|worker| worker.confirmed = false);
                 driver.set_timer("retry", Duration::ZERO);
             }
-            Event::Disconnected => self.agents.clear(),
             Event::AgentAdded(agent) => drop(self.agents.insert(agent.name.clone(), agent.clone())),
             Event::AgentLost(agent) => drop(self.agents.remove(agent)),
-            Event::Status(status) => self.on_status(status),
+            Event::Status(status) => self.on_status(status, driver.now()),
             // Any call can be lost, so kills are repeated and silent launches are asked after.
             Event::Timer(name) if name == "retry" => {
                 already_killed.clear();

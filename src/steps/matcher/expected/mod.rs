@@ -1,13 +1,13 @@
-//! What a spec expects of a value.
+//! Reading what a spec expects of a value.
+
+mod compare;
 
 use num_rational::Ratio;
 use serde_json::Value as Json;
 
-use super::pairing::pair_up;
 use super::{Field, Shape, Unit};
 use crate::model::{Name, Pattern, Ports};
-use crate::spec::yaml::{Mapping, Yaml, to_yaml};
-use crate::spec::{Diagnostic, IN_PLACE, Kind, Node};
+use crate::spec::{Diagnostic, Kind, Node};
 use crate::steps::Names;
 
 #[derive(Clone, Debug)]
@@ -59,8 +59,6 @@ enum Lookup {
     /// The same, under the answer's `resources`.
     InPlace,
 }
-
-static ZERO: std::sync::LazyLock<Json> = std::sync::LazyLock::new(|| 0.into());
 
 fn has_only(node: &Node, keys: &[&str]) -> bool {
     node.entries()
@@ -228,133 +226,4 @@ impl Expected {
         };
         Ok(Part { key: field.name.clone(), lookup, value })
     }
-
-    /// The keys of the answer that it looks at.
-    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
-        let parts = if let Test::Parts { parts, .. } = &self.test { parts.as_slice() } else { &[] };
-        parts.iter().map(|part| if part.lookup == Lookup::InPlace { IN_PLACE } else { &part.key })
-    }
-
-    pub(crate) fn holds(&self, actual: &Json) -> bool {
-        match &self.test {
-            Test::Null => actual.is_null(),
-            Test::Bool(wanted) => actual.as_bool() == Some(*wanted),
-            Test::Equal(unit, wanted) => unit.of_answer(actual) == Some(*wanted),
-            Test::Between(unit, ends) => unit.of_answer(actual).is_some_and(|number| {
-                ends[0].is_none_or(|min| min <= number) && ends[1].is_none_or(|max| number <= max)
-            }),
-            Test::AnyOf(choices) => choices.iter().any(|choice| choice.holds(actual)),
-            Test::Text(pattern) => match actual {
-                Json::String(text) => pattern.matches(text),
-                Json::Number(_) | Json::Bool(_) => pattern.matches(&actual.to_string()),
-                _ => false,
-            },
-            Test::Choice(wanted) => actual.as_str().is_some_and(|text| text.eq_ignore_ascii_case(wanted)),
-            Test::Ports(wanted) => serde_json::from_value::<Ports>(actual.clone()).is_ok_and(|ports| ports == *wanted),
-            Test::Length(length) => actual.as_array().is_some_and(|items| length.holds(&items.len().into())),
-            Test::List(wanted, order) => actual.as_array().is_some_and(|found| match order {
-                Order::Same => wanted.len() == found.len() && wanted.iter().zip(found).all(|(want, it)| want.holds(it)),
-                Order::Any if wanted.len() != found.len() => false,
-                _ => paired(wanted, found).iter().flatten().count() == wanted.len(),
-            }),
-            Test::Parts { parts, whole } => {
-                actual.is_object()
-                    && parts.iter().all(|part| part.holds(actual))
-                    && !(*whole && extras(parts, actual).next().is_some())
-            }
-        }
-    }
-
-    /// The expectation as it would have to be written to hold: what matches stays as it is.
-    pub(crate) fn observed(&self, actual: &Json) -> Yaml {
-        match (&self.test, actual) {
-            _ if self.holds(actual) => self.node.to_yaml(),
-            (Test::Equal(_, _), _) if self.node.text().ends_with(|c: char| c.is_ascii_digit()) => to_yaml(actual),
-            (Test::Equal(unit, _) | Test::Between(unit, _), _) => to_yaml(unit.show(actual)),
-            (Test::Length(_), Json::Array(items)) => items.len().into(),
-            (Test::List(wanted, order), Json::Array(found)) => {
-                let list = observed_list(wanted, found, *order);
-                match self.node.entries() {
-                    Some([(form, _)]) => Yaml::Mapping(Mapping::from_iter([(form.text().into(), list)])),
-                    _ => list,
-                }
-            }
-            (Test::Parts { parts, whole }, Json::Object(_)) => {
-                let mut map = if let Yaml::Mapping(written) = self.node.to_yaml() { written } else { Mapping::new() };
-                for part in parts {
-                    let failing = part.values(actual).find(|value| !part.value.holds(value));
-                    failing.map(|value| map.insert(part.key.as_str().into(), part.value.observed(value)));
-                }
-                for (key, value) in extras(parts, actual).filter(|_| *whole) {
-                    let unit = if matches!(key.as_str(), "mem" | "disk") { Unit::Size } else { Unit::Plain };
-                    map.insert(key.as_str().into(), to_yaml(unit.show(value)));
-                }
-                Yaml::Mapping(map)
-            }
-            _ => to_yaml(actual),
-        }
-    }
-}
-
-impl Part {
-    /// The values that it is compared with, of which there is at least one.
-    fn values<'a>(&self, actual: &'a Json) -> impl Iterator<Item = &'a Json> + use<'a> {
-        static NO_PORTS: Json = Json::Array(Vec::new());
-        static NO_AMOUNTS: std::sync::LazyLock<Json> = std::sync::LazyLock::new(|| serde_json::Map::new().into());
-        let nothing = || match self.value.test {
-            Test::Ports(_) => &NO_PORTS,
-            Test::Parts { .. } => &*NO_AMOUNTS,
-            _ => &*ZERO,
-        };
-        let mut matching = Vec::new();
-        let first = match self.lookup {
-            Lookup::Key => &actual[self.key.as_str()],
-            Lookup::Amount => actual.get(self.key.as_str()).unwrap_or_else(nothing),
-            Lookup::InPlace => actual[IN_PLACE].get(self.key.as_str()).unwrap_or_else(nothing),
-            Lookup::Pattern => {
-                let pattern = Pattern::new(self.key.clone());
-                let entries = actual.as_object().into_iter().flatten();
-                matching.extend(entries.filter(|(key, _)| pattern.matches(key)).map(|(_, value)| value));
-                matching.pop().unwrap_or(&Json::Null)
-            }
-        };
-        matching.into_iter().chain([first])
-    }
-
-    fn holds(&self, actual: &Json) -> bool {
-        self.values(actual).all(|value| self.value.holds(value))
-    }
-}
-
-fn extras<'a>(parts: &'a [Part], actual: &'a Json) -> impl Iterator<Item = (&'a String, &'a Json)> {
-    let is_nothing =
-        |value: &Json| value.as_f64() == Some(0.0) && parts.iter().all(|part| part.lookup == Lookup::Amount);
-    let entries = actual.as_object().into_iter().flatten();
-    entries.filter(move |(key, value)| !parts.iter().any(|part| part.key == **key) && !is_nothing(value))
-}
-
-fn paired(wanted: &[Expected], found: &[Json]) -> Vec<Option<usize>> {
-    pair_up(wanted.len(), found.len(), |want, at| wanted[want].holds(&found[at]))
-}
-
-/// Matched items as written, each unmatched one against a leftover as its closest candidate, then the rest.
-fn observed_list(wanted: &[Expected], found: &[Json], order: Order) -> Yaml {
-    if order == Order::Same {
-        return found
-            .iter()
-            .enumerate()
-            .map(|(at, it)| wanted.get(at).map_or_else(|| to_yaml(it), |want| want.observed(it)))
-            .collect();
-    }
-    let serves = paired(wanted, found);
-    let mut served = vec![false; wanted.len()];
-    serves.iter().flatten().for_each(|want| served[*want] = true);
-    let mut leftovers = found.iter().zip(&serves).filter(|(_, serves)| serves.is_none()).map(|(item, _)| item);
-    let shown = |(want, served): (&Expected, bool)| match served {
-        true => Some(want.node.to_yaml()),
-        false => leftovers.next().map(|candidate| want.observed(candidate)),
-    };
-    let mut list: Vec<_> = wanted.iter().zip(served).filter_map(shown).collect();
-    list.extend(leftovers.filter(|_| order == Order::Any).map(to_yaml));
-    list.into()
 }

@@ -1,21 +1,19 @@
-//! The invariants `usage-drift` and `over-entitlement`, for any scheduler that answers the queue questions.
+//! The cluster's own books for each queue, against which a scheduler that answers the queue questions is checked.
+
+mod drift;
+mod entitlement;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
-use num_bigint::BigInt;
 use serde::de::DeserializeOwned;
 
-use crate::cluster::{Change, Cluster, Invariant, Presence, TaskIndex};
+use crate::cluster::{Change, Cluster, Presence, TaskIndex};
 use crate::model::{Amount, Name, Resources, Size, TaskState};
-use crate::steps::queues::{DecUsage, ExpectQueue, ExpectUsage, IncUsage, QueueReading, RemoveQueue, SetUsage, Usage};
+use crate::steps::queues::{DecUsage, ExpectQueue, ExpectUsage, IncUsage, RemoveQueue, SetUsage, Usage};
 use crate::steps::work::LaunchTask;
 use crate::steps::{Configured, Question};
 use crate::world::{Arguments, Fault, News, World};
-
-/// Up to so many queues are all checked after each action. Of more, those whose tasks changed and one other are,
-/// and all at the end.
-const FEW_QUEUES: usize = 16;
 
 /// A queue's path and a partition.
 type Key = (Name, Option<Name>);
@@ -265,7 +263,9 @@ impl QueueWatch {
                     .for_each(|task| self.review(cluster, task, |it| it.given_up = true));
             }
             News::Told(id, state) => {
-                if !state.is_active() && state != TaskState::Unreachable {
+                // After `unreachable` or `unknown` the task may still run, so it may be counted or not.
+                let says_ended = !state.is_active() && !matches!(state, TaskState::Unreachable | TaskState::Unknown);
+                if says_ended {
                     self.settle_astray(&id);
                 }
                 let Some(task) = cluster.task_with_id(&id) else { return };
@@ -273,7 +273,7 @@ impl QueueWatch {
                 self.review(cluster, task, |standing| {
                     standing.unconfirmed = false;
                     standing.given_up |= !state.is_active();
-                    standing.told_of_end |= has_ended && !state.is_active() && state != TaskState::Unreachable;
+                    standing.told_of_end |= has_ended && says_ended;
                 });
             }
             News::Restarted => {
@@ -286,108 +286,4 @@ impl QueueWatch {
             }
         }
     }
-
-    fn check_entitlements(&mut self, world: &mut World, launched: &[(TaskIndex, usize)]) -> Result<(), Fault> {
-        // For each queue: a launch that it had to admit, what those took, and what was admitted earlier.
-        let mut grown = BTreeMap::<usize, (Option<TaskIndex>, Resources, Resources)>::new();
-        for &(task, leaf) in launched {
-            let record = &world.cluster.tasks()[task];
-            for account in std::iter::successors(Some(leaf), |at| self.accounts[*at].parent) {
-                let (last, admitted, exempt) = grown.entry(account).or_default();
-                *(if record.admitted_earlier { exempt } else { admitted }) += &record.resources.total();
-                *last = if record.admitted_earlier { *last } else { Some(task) };
-            }
-        }
-        for (account, (task, admitted, exempt)) in grown {
-            let (Some(task), Account { key, sure, .. }) = (task, &self.accounts[account]) else { continue };
-            let Some(QueueReading { absolute_max_capacity: Some(share), counted, .. }) =
-                ask(world, ExpectQueue { queue: key.0.clone(), label: key.1.clone() })?
-            else {
-                continue;
-            };
-            let total =
-                self.totals.get_or_insert_with(|| partition_totals(&world.cluster)).entry(key.1.clone()).or_default();
-            let used = |resource: &str| sure.get(resource) - exempt.get(resource);
-            let is_over = |resource: &&Name| {
-                let (used, total) = (BigInt::from(used(resource).milli()), BigInt::from(total.get(resource).milli()));
-                !admitted.get(resource).is_zero() && used * share.denominator() > total * share.numerator()
-            };
-            if let Some(resource) = counted.iter().find(is_over) {
-                let cause = format!(
-                    "launching {} took {} to {}, past its maximum of {share} of {}",
-                    world.cluster.tasks()[task].name,
-                    describe(key),
-                    amount(resource, used(resource)),
-                    amount(resource, total.get(resource)),
-                );
-                let help =
-                    "before a launch, check that the task fits within the maximum of its queue and of every ancestor";
-                world.window.note_violation(Invariant::OverEntitlement.broken(cause, help));
-            }
-        }
-        Ok(())
-    }
-
-    pub(super) fn check_drift(&mut self, world: &mut World, all: bool) -> Result<(), Fault> {
-        if !self.asks_usage || self.accounts.is_empty() || !world.is_running() {
-            return Ok(());
-        }
-        let count = self.accounts.len();
-        for _ in 0..if all || count <= FEW_QUEUES { count } else { 1 } {
-            self.next_spot_check = (self.next_spot_check + 1) % count;
-            self.changed.insert(self.next_spot_check);
-        }
-        for account in std::mem::take(&mut self.changed) {
-            self.check_account(world, account)?;
-        }
-        Ok(())
-    }
-
-    fn check_account(&mut self, world: &mut World, account: usize) -> Result<(), Fault> {
-        let account = &mut self.accounts[account];
-        let (queue, label) = account.key.clone();
-        if self.counted.is_none() && self.asks_queue {
-            self.counted = ask(world, ExpectQueue { queue: queue.clone(), label: label.clone() })?.map(|it| it.counted);
-        }
-        let Some(usage) = ask(world, ExpectUsage { queue, label })? else { return Ok(()) };
-        let milli = |resources: &Resources, name: &str| i128::from(resources.get(name).milli());
-        if std::mem::take(&mut account.needs_new_baseline) {
-            account.baseline =
-                Baseline { usage: usage.clone(), sure: account.sure.clone(), unsure: account.unsure.clone() };
-        }
-        let (used, baseline) = (&usage.used, &account.baseline);
-        let running = |usage: &Usage, name: &str| milli(&usage.used, name) - milli(&usage.reserved, name);
-        let counted = self.counted.as_deref().unwrap_or_default();
-        // A scheduler need not track every resource, but it must track those that it counts, and some.
-        let tracks = |name: &str| {
-            !used.get(name).is_zero() || counted.iter().any(|it| it == name) || (counted.is_empty() && used.is_empty())
-        };
-        for (name, _) in used.scalars().chain(account.sure.scalars()).filter(|(name, _)| tracks(name)) {
-            let by_hand = running(&baseline.usage, name) - milli(&baseline.sure, name);
-            let claimed = running(&usage, name) - by_hand;
-            let (sure, unsure) = (milli(&account.sure, name), milli(&account.unsure, name));
-            // A counter that a spec lowered below what its tasks hold may stop at zero as they end.
-            let may_be_clamped = by_hand < 0 && claimed > sure;
-            if !may_be_clamped && !(sure - milli(&baseline.unsure, name)..=sure + unsure).contains(&claimed) {
-                let shown = |milli: i128| {
-                    amount(name, Amount::from_milli(milli.clamp(i64::MIN.into(), i64::MAX.into()) as i64))
-                };
-                let (key, held) = (describe(&account.key), shown(if claimed < sure { sure } else { sure + unsure }));
-                let cause =
-                    format!("{key} says that its tasks use {}, but on the cluster they hold {held}", shown(claimed));
-                let help = "charge a queue at each launch, and release the charge once, however the task ends";
-                world.window.note_violation(Invariant::UsageDrift.broken(cause, help));
-                break;
-            }
-        }
-        Ok(())
-    }
-}
-
-fn partition_totals(cluster: &Cluster) -> BTreeMap<Option<Name>, Resources> {
-    let mut totals = BTreeMap::<_, Resources>::new();
-    for agent in cluster.agents().iter().filter(|agent| agent.presence.is_member()) {
-        *totals.entry(agent.info.label.clone()).or_default() += &agent.info.total;
-    }
-    totals
 }

@@ -1,0 +1,111 @@
+//! Making a request, and asking a question.
+
+use super::{Ask, Check, Parsed, Repeated};
+use crate::cluster::OfferTerms;
+use crate::model::Name;
+use crate::spec::yaml::Yaml;
+use crate::steps::{Action, Expectation, Failure, FailureKind, OfferFrom, Outcome, Stage};
+use crate::world::Fault;
+
+impl Repeated {
+    fn expand(&self, stage: &mut Stage, requested_tasks: &[Name]) -> Result<Vec<(Name, Parsed)>, Failure> {
+        let (selector, cluster) = (&self.selector, stage.cluster());
+        let names: Vec<Name> = match self.key {
+            "agent" => {
+                selector.some_agents(cluster)?.iter().map(|agent| cluster.agents()[*agent].info.name.clone()).collect()
+            }
+            "task" => {
+                let launched = selector.tasks(cluster).into_iter().map(|task| &cluster.tasks()[task]);
+                let waiting = requested_tasks.iter().filter(|name| !cluster.task_names().contains_key(*name));
+                let names: Vec<_> =
+                    launched.filter(|task| task.is_active()).map(|task| &task.name).chain(waiting).cloned().collect();
+                if names.is_empty() {
+                    return Err(selector.nothing("no task that is waiting or active", cluster.task_names().keys()));
+                }
+                names
+            }
+            _ => {
+                let unlisted =
+                    || Failure::impossible("the scheduler does not list its queues, so a pattern cannot name them");
+                let queues = stage.world.queues()?.ok_or_else(unlisted)?;
+                let matches = |queue: &&Name| {
+                    selector.pattern.matches(queue) || selector.pattern.matches(&format!("root.{queue}"))
+                };
+                let names: Vec<_> = queues.iter().filter(matches).cloned().collect();
+                if names.is_empty() {
+                    return Err(selector.nothing("no queue", &queues));
+                }
+                names
+            }
+        };
+        let parse = |name: Name| {
+            let parsed = (self.parse)(&self.node.replacing(self.key, selector.node.with_text(name.clone())));
+            Ok((name, parsed.map_err(|error| Failure::of(FailureKind::Impossible, error))?))
+        };
+        names.into_iter().map(parse).collect()
+    }
+}
+
+impl Ask {
+    fn make(&self, parsed: &Parsed, stage: &mut Stage) -> Outcome {
+        stage.request(&self.call.name, parsed.arguments.as_ref())?;
+        if let Some(from) = parsed.then_offer.as_ref().filter(|_| stage.world.window.refusal.is_none()) {
+            let cluster = stage.cluster_mut();
+            let agents = match from {
+                OfferFrom::All => 0..cluster.agents().len(),
+                OfferFrom::Agent(name) => cluster.agent_named(name).map_or(0..0, |agent| agent..agent + 1),
+            };
+            let terms = OfferTerms { force: true, ..OfferTerms::default() };
+            let offer = |agent| cluster.next_offer(agent, &terms).ok().map(|offer| cluster.make_offer(agent, offer));
+            let offers = agents.filter_map(offer).collect();
+            cluster.send_offers(offers);
+        }
+        stage.settle(|_| format!("`{}`", self.call.name))
+    }
+}
+
+impl Action for Ask {
+    fn play(&self, stage: &mut Stage) -> Outcome {
+        let Some(repeated) = &self.call.repeated else { return self.make(&self.call.parsed, stage) };
+        let mut accepted = None;
+        for (name, parsed) in repeated.expand(stage, &self.requested_tasks)? {
+            let earlier = stage.world.window.refusal.take();
+            self.make(&parsed, stage)?;
+            let refusal = &mut stage.world.window.refusal;
+            accepted = accepted.or(refusal.is_none().then_some(name));
+            *refusal = earlier.or(refusal.take());
+        }
+        // One refusal must not stand for all, or `expect_refused` would pass although some requests went through.
+        match accepted.filter(|_| stage.world.window.refusal.is_some()) {
+            Some(name) => stage.check_not_refused().map_err(|failure| {
+                failure
+                    .with_help(format!("it accepted the request for {name}: name the two cases in steps of their own"))
+            }),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Check {
+    fn ask(&self, subject: &str, parsed: &Parsed, stage: &mut Stage) -> Outcome {
+        let answer = stage.world.ask(&self.call.name, parsed.arguments.as_ref()).map_err(|fault| match fault {
+            Fault::Refused(refusal) => Failure::unmet(format!("the scheduler refused the question with {refusal}")),
+            broken => broken.into(),
+        })?;
+        if self.expected.holds(&answer) {
+            return Ok(());
+        }
+        let actual = self.expected.observed(&answer);
+        let actual: Yaml = self.short.as_ref().map_or_else(|| actual.clone(), |field| actual[field.as_str()].clone());
+        Err(Failure::differs(format_args!("`{}` does not hold{subject}", self.call.name), &self.written, actual))
+    }
+}
+
+impl Expectation for Check {
+    fn check(&self, stage: &mut Stage) -> Outcome {
+        let Some(repeated) = &self.call.repeated else { return self.ask("", &self.call.parsed, stage) };
+        let each =
+            repeated.expand(stage, &[]).map_err(|failure| Failure { kind: FailureKind::Unmatched, ..failure })?;
+        each.iter().try_for_each(|(name, parsed)| self.ask(&format!(" of {name}"), parsed, stage))
+    }
+}
