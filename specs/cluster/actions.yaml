@@ -187,3 +187,18 @@ steps:
   - expect_events: {in_order: [{agent: a2}, {agent: a1}]}
   - expect_time: 20s
   - decline
+---
+name: a task is not ready or timed until it runs, and an ended one is neither ready nor healthy
+extends: _without-offers.yaml
+steps:
+  - finish_after: {db: 1m}
+  - launch: {name: db, agent: a1, cpus: 1, readiness_check: true}
+  - send_status: {task: db, state: starting}
+  - expect_events: [{ready: null}]
+  - advance: 10m
+  - send_status: {task: db, state: running, ready: true, healthy: true}
+  - stabilize: {for: 59s}
+  - expect_events: []
+  - stabilize
+  - expect_events: [{state: finished, ready: null, healthy: null}]
+  - expect_time: 12m

@@ -53,7 +53,8 @@ steps:
   - return_agent: {hosting: db}
   - expect_events:
       in_order:
-        - {task: db, state: running, ready: true, healthy: false, reason: agent_reregistered, needs_acknowledgement: false}
+        - {task: db, state: running, ready: true, healthy: false, reason: agent_reregistered,
+           needs_acknowledgement: false}
         - {event: agent_added, agent: a1}
   - stabilize
   - expect_events: [{event: offer, agent: a1, cpus: 3}]
@@ -128,3 +129,44 @@ steps:
   - lose_agent: [n-*, big]
   - restart_scheduler
   - expect_events: [{event: registered, agents: [a1, a2]}]
+---
+name: the master forgets the tasks that it ends, and their updates
+tags: [M45, M48]
+extends: _cluster.yaml
+scheduler: {scripted: {profile: {checkpoint: false, acknowledges: true}}}
+steps:
+  - include: _run-db.yaml
+  - lose_agent: {agent: a1, gradually: true}
+  - acknowledge: db
+  - return_agent: a1
+  - if_possible: {repeat_status: db}
+  - expect_events: []
+  - reconcile
+  - expect_events: []
+  - advance: 1h
+  - expect_events: []
+---
+name: an update that was under way comes again 10 s after its agent returns
+tags: [M38, M47]
+extends: _cluster.yaml
+steps:
+  - drop_calls: {acknowledge: 1}
+  - include: _run-db.yaml
+  - lose_agent: a1
+  - advance: 1h
+  - return_agent: a1
+  - advance: 10s
+  - expect_events: [{task: db, state: running, source: agent}]
+  - repeat_status: db
+  - expect_events: [{task: db, state: running}]
+---
+name: a task that has ended frees its resources once, whatever becomes of its agent
+tags: [M36]
+extends: _cluster.yaml
+scheduler: {scripted: {profile: {checkpoint: false}}}
+steps:
+  - include: _run-db.yaml
+  - drop_calls: {acknowledge: 1}
+  - send_status: {task: db, state: finished}
+  - lose_agent: {agent: a1, gradually: true}
+  - expect_agent: {agent: a1, free: {cpus: 4, mem: 4GiB, disk: 1000}}

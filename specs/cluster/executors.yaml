@@ -10,7 +10,7 @@ steps:
   - expect_events: [{agent: a1, cpus: 2, executors: [e]}, {agent: a2, executors: []}]
   - shutdown: {agent: a1, executor: e}
   - expect_events: [{event: executor_exited, agent: a1, id: e}]
-  - expect_agent: {agent: a1, used: {}}
+  - expect_agent: {agent: a1, used: {}, free: {cpus: 4, mem: 4GiB, disk: 1000}}
 ---
 name: a custom executor needs a command, a valid id and the description that it runs under
 tags: [M32]
@@ -133,8 +133,10 @@ steps:
   - accept:
       - launch: [{name: w, count: 2, cpus: 1, executor: {id: e, command: run, cpus: 1}}]
       - launch: [{name: other, cpus: 1, executor: {id: f, command: run}}]
+  - drop_calls: {acknowledge: 1}
   - send_status: {task: w-0, state: finished}
   - <exit>
+  - expect_tasks: {w-0: finished, other: staging}
   - expect_events:
       in_order:
         - {task: w-1, state: <state>, reason: executor_terminated, needs_acknowledgement: true}
@@ -154,3 +156,24 @@ steps:
   - remove_agent: a1
   - expect_events: [{task: db}, {event: agent_lost}]
   - expect_agent: {agent: a1, used: {}}
+---
+name: a shutdown leaves an earlier framework's executor of the same id alone
+tags: [M48, M50]
+extends: _cluster.yaml
+steps:
+  - send_offer: a1
+  - launch: {name: old, cpus: 1, executor: &e {id: e, command: run, cpus: 1}}
+  - subscribe: new
+  - send_offer: a1
+  - launch: {name: new, cpus: 1, executor: *e}
+  - shutdown: {agent: a1, executor: e}
+  - expect_tasks: {old: staging, new: killed}
+---
+name: a group's member needs no command
+tags: [M33]
+extends: _cluster.yaml
+steps:
+  - send_offer: a1
+  - accept:
+      - launch_group: {executor: {id: e, cpus: 1, mem: 32, disk: 1}, tasks: [{name: db, cpus: 1, has_command: false}]}
+  - expect_launched_tasks: [db]

@@ -10,6 +10,8 @@ steps:
   - disconnect: {failover: <failover>}
   - expect_events: [{event: disconnected}]
   - expect_agent: {agent: a1, offered: {}}
+  - if_possible: {send_offer: a1}
+  - expect_agent: {agent: a1, offered: {}}
   - kill: db
   - stabilize
   - expect_events: []
@@ -205,3 +207,12 @@ steps:
   - expect_events: [{event: error}]
   - restart_scheduler
   - expect_events: [{event: registered, id: framework-2}]
+---
+name: a teardown leaves no failover timeout to wait for
+tags: [M54]
+extends: _cluster.yaml
+scheduler: {scripted: {profile: {failover_timeout: 7d}}}
+steps:
+  - teardown
+  - stabilize
+  - expect_time: 1m

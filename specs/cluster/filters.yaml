@@ -211,3 +211,27 @@ steps:
   - expect_suppressed: false
   - stabilize: {for: 0s}
   - expect_events: [{agent: a1}, {agent: a2}]
+---
+name: a revive leaves other roles' filters for a later one
+tags: [M12]
+extends: _cluster.yaml
+scheduler: {scripted: {profile: {roles: [web, batch]}}}
+steps:
+  - send_offer: {agent: a1, role: web}
+  - decline: {refuse: 1h}
+  - revive: [batch]
+  - if_possible: {send_offer: {agent: a1, role: web}}
+  - expect_events: []
+  - revive: [web]
+  - send_offer: {agent: a1, role: web, within: 0s}
+  - expect_events: 1
+---
+name: agents that were never offered during a suppression come after the revive
+tags: [M12]
+extends: _cluster.yaml
+steps:
+  - suppress
+  - stabilize
+  - revive
+  - stabilize: {for: 0s}
+  - expect_events: [{agent: a1}, {agent: a2}]

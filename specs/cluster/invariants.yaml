@@ -203,7 +203,7 @@ steps:
   - suppress
   - stabilize: {for: 59s}
   - stabilize
-  - expect_violation: {invariant: reservation-leak, cause: "db now runs on other resources, but a1 still has {cpus: 1, disk*"}
+  - expect_violation: {invariant: reservation-leak, cause: "db now runs on*, but a1 still has {cpus: 1, disk*"}
   - stabilize
   - expect_no_violation
 ---

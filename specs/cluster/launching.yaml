@@ -100,3 +100,22 @@ steps:
   - expect_violation: {invariant: invalid-operation, cause: task db <cause>}
   - expect_tasks: {db: error}
   - expect_agent: {agent: a*, used: {}}
+---
+name: reusing an id is a race only while that acknowledgement is in doubt
+tags: [M30]
+extends: _cluster.yaml
+scheduler: {scripted: {profile: {acknowledges: true}}}
+cases:
+  - {before: null, after: restart_scheduler, verdict: expect_no_violation}
+  - {before: restart_scheduler, after: null, verdict: {expect_violation: duplicate-task}}
+steps:
+  - include: _run-db.yaml
+  - <before>
+  - acknowledge: {task: db, update: 1}
+  - send_status: {task: db, state: failed}
+  - <after>
+  - send_offer: a1
+  - launch: {name: db, cpus: 1}
+  - <verdict>
+  - expect_events: [{state: error}]
+  - acknowledge: {task: db, update: 2}

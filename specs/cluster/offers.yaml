@@ -195,8 +195,10 @@ steps:
   - send_offer: {agent: a1, cpus: 1}
   - send_offer: {agent: a1, cpus: 1, maintenance: {start: 1h, duration: 10m}}
   - expect_events: {in_order: [{event: rescinded, id: offer-1}, {maintenance: {start: 1h, duration: 10m}}]}
+  - send_offer: {agent: a1, cpus: 1, maintenance: {start: 1h, duration: 10m}}
+  - expect_events: [{event: offer}]
   - send_offer: a1
-  - expect_events: [{cpus: 3, maintenance: {start: 1h}}]
+  - expect_events: [{cpus: 2, maintenance: {start: 1h}}]
 ---
 name: a decline ends offers of any agents, and ignores those that are not out
 tags: [M7]
@@ -223,3 +225,15 @@ steps:
   - expect_events: []
   - launch: {name: db, agent: a1, cpus: 4}
   - expect_launched_tasks: [db]
+---
+name: what a partial offer leaves is offered a second later, and no offer has more than is idle
+tags: [M2]
+extends: _cluster.yaml
+steps:
+  - if_possible: {send_offer: {agent: a1, cpus: 4.001}}
+  - expect_events: []
+  - send_offer: {agent: a1, cpus: 1}
+  - stabilize: {for: 999ms}
+  - expect_events: [{agent: a2}]
+  - stabilize: {for: 1ms}
+  - expect_events: [{agent: a1, cpus: 3}]

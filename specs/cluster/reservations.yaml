@@ -227,3 +227,16 @@ steps:
   - accept: [{launch: [{name: db, cpus: 1}], id: op}]
   - expect_violation: {invariant: invalid-operation, cause: a launch has the operation id op}
   - expect_events: [{task: db, state: error}]
+---
+name: an unreserve that asks too much is an overcommit, whatever volumes lie beside it
+tags: [M23]
+extends: _cluster.yaml
+cluster:
+  agents:
+    a1: {reserved: [{cpus: 1, disk: 10, volume: v, owner: self}, {disk: 10, labels: {for: logs}, owner: self}]}
+matrix:
+  lot: [{cpus: 2}, {disk: 11, labels: {for: logs}}]
+steps:
+  - send_offer: a1
+  - accept: [unreserve: [<lot>]]
+  - expect_violation: overcommit

@@ -1,12 +1,19 @@
 //! Accepting offers: which may be used together, and the order of operations (M3 to M8, M19, M27).
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashSet;
 
 use super::violation::invalid;
 use super::{AgentIndex, Cluster, Heard, Invariant, Violation};
-use crate::model::{Amount, Lot, Name, OfferId, Operation, Pool, TaskState};
+use crate::model::{Amount, Lot, Name, OfferId, Operation, Pool, Reservation, TaskState, Volume};
+
+type Identity = (Option<Arc<Reservation>>, Option<Arc<Volume>>);
+
+fn identity(lot: &Lot) -> Identity {
+    (lot.reservation.clone(), lot.volume.clone())
+}
 
 /// The resources of one agent that operations draw on.
 pub(super) struct Allocation {
@@ -16,8 +23,8 @@ pub(super) struct Allocation {
     /// The executors that the offers listed as running.
     pub executors: Vec<Name>,
     pub heard: Heard,
-    /// Reserved lots that operations have taken, to tell too much of a reservation from a wrong one.
-    taken: Vec<Lot>,
+    /// The reservations and volumes that operations have drawn on, to tell too much of one from a wrong one.
+    drawn_on: HashSet<Identity>,
 }
 
 /// What is left of a pool without as much of each lot as it has.
@@ -38,7 +45,7 @@ pub(super) fn without(pool: &Pool, lots: &[Lot]) -> Pool {
 
 impl Allocation {
     pub(super) fn new(agent: AgentIndex, role: Name, pool: Pool, heard: Heard) -> Self {
-        Self { agent, role, pool, executors: Vec::new(), heard, taken: Vec::new() }
+        Self { agent, role, pool, executors: Vec::new(), heard, drawn_on: HashSet::default() }
     }
 
     /// Takes all of the lots, or none. `what` names the taker in the violation.
@@ -48,13 +55,15 @@ impl Allocation {
         what: impl Fn() -> String,
     ) -> Result<(), Violation> {
         let Some((taken, missing)) = lots.clone().enumerate().find(|(_, lot)| !self.pool.take(lot)) else {
-            self.taken.extend(lots.filter(|lot| lot.reservation.is_some()).cloned());
+            self.drawn_on.extend(lots.filter(|lot| lot.reservation.is_some()).map(identity));
             return Ok(());
         };
         let is_plain = missing.reservation.is_none() && missing.volume.is_none();
         let cause = format!("{} needs {missing}, but what is left is {}", what(), self.pool);
         self.pool.extend(lots.take(taken).cloned());
-        let exists = is_plain || self.pool.lots().iter().chain(&self.taken).any(|lot| lot.same_identity(missing));
+        let exists = is_plain
+            || self.drawn_on.contains(&identity(missing))
+            || self.pool.lots().iter().any(|lot| lot.same_identity(missing));
         Err(match exists {
             true if missing.volume.is_some() => invalid(cause, "a volume can only be taken whole, and once"),
             true => Invariant::Overcommit.broken(cause, "subtract what each task and operation takes before the next"),

@@ -239,7 +239,12 @@ impl Player {
             }
             _ => {
                 let call = self.call();
+                let earlier = self.cluster.violations.len();
                 self.cluster.receive(&call, self.heard);
+                for fault in &self.cluster.violations[earlier..] {
+                    assert_eq!(fault.call, Some(call.to_string()));
+                    assert!(!fault.help.is_empty(), "{fault:?} does not say how to put it right");
+                }
             }
         }
         if !self.one_in(4) {
