@@ -1,4 +1,4 @@
-name: offer-reuse for two accepts of one offer
+name: "offer-reuse: two accepts of one offer"
 tags: [offer-reuse]
 extends: _strict.yaml
 steps:
@@ -7,7 +7,7 @@ steps:
   - accept: {offers: [offer-1], operations: [launch: [{name: b, cpus: 1}]]}
   - expect_violation: offer-reuse
 ---
-name: no offer-reuse for a decline after the accept
+name: "near miss of offer-reuse: a decline after the accept"
 tags: [offer-reuse]
 extends: _strict.yaml
 steps:
@@ -16,7 +16,7 @@ steps:
   - decline: [offer-1]
   - expect_no_violation
 ---
-name: overcommit for more than the offer or a reservation has
+name: "overcommit: more than the offer or a reservation has"
 tags: [overcommit]
 extends: _strict.yaml
 cluster: {agents: {a1: {reserved: [{mem: 1GiB}]}}}
@@ -30,7 +30,7 @@ steps:
   - launch: <tasks>
   - expect_violation: overcommit
 ---
-name: no overcommit for all of the offer
+name: "near miss of overcommit: all of the offer"
 tags: [overcommit]
 extends: _strict.yaml
 steps:
@@ -38,7 +38,7 @@ steps:
   - launch: {name: w, count: 2, cpus: 2, mem: 2GiB, disk: 500}
   - expect_agent: {agent: a1, free: {}}
 ---
-name: invalid-operation for a launch before its reservation
+name: "invalid-operation: a launch before its reservation"
 tags: [invalid-operation]
 extends: _strict.yaml
 steps:
@@ -46,7 +46,7 @@ steps:
   - accept: [launch: [{name: db, reserved: [{cpus: 1}]}], reserve: [{cpus: 1}]]
   - expect_violation: invalid-operation
 ---
-name: no invalid-operation for a launch after its reservation
+name: "near miss of invalid-operation: a launch after its reservation"
 tags: [invalid-operation]
 extends: _strict.yaml
 steps:
@@ -54,7 +54,7 @@ steps:
   - accept: [reserve: [{cpus: 1}], launch: [{name: db, reserved: [{cpus: 1}]}]]
   - expect_launched_tasks: [db]
 ---
-name: duplicate-task for one id for two tasks
+name: "duplicate-task: one id for two tasks"
 tags: [duplicate-task]
 extends: _strict.yaml
 steps:
@@ -63,7 +63,7 @@ steps:
   - expect_violation: duplicate-task
   - expect_tasks: {x: staging}
 ---
-name: no duplicate-task for one name for two tasks
+name: "near miss of duplicate-task: one name for two tasks"
 tags: [duplicate-task]
 extends: _strict.yaml
 steps:
@@ -71,7 +71,7 @@ steps:
   - accept: [launch: [{name: db, id: x, cpus: 1}, {name: db, id: y, cpus: 1}]]
   - expect_launched_tasks: 2
 ---
-name: foreign-resource for releasing what another framework made
+name: "foreign-resource: releasing what another framework made"
 tags: [foreign-resource]
 extends: _strict.yaml
 cluster: {agents: {a1: {reserved: [{cpus: 1, disk: 10, volume: v, owner: other}]}}}
@@ -83,7 +83,7 @@ steps:
   - accept: [<operation>]
   - expect_violation: {invariant: foreign-resource, cause: "*on a1 was <done>, but another framework made it"}
 ---
-name: no foreign-resource for releasing its own from before the spec
+name: "near miss of foreign-resource: releasing its own from before the spec"
 tags: [foreign-resource]
 extends: _strict.yaml
 cluster: {agents: {a1: {reserved: [{cpus: 1, disk: 10, volume: v, owner: self}]}}}
@@ -93,7 +93,7 @@ steps:
   - expect_agent: {agent: a1, reserved: {}}
   - teardown
 ---
-name: foreign-resource past its own share of a merged reservation
+name: "foreign-resource: past its own share of a merged reservation"
 tags: [foreign-resource]
 extends: _strict.yaml
 cluster: {agents: {a1: {reserved: [{cpus: 1, owner: other}]}}}
@@ -106,7 +106,7 @@ steps:
   - <verdict>
   - teardown
 ---
-name: offer-hoarding for an offer that is not answered in time
+name: "offer-hoarding: an offer that is not answered in time"
 tags: [offer-hoarding]
 extends: _strict.yaml
 cluster: {answer_within: <within>}
@@ -119,7 +119,7 @@ steps:
   - advance: 1s
   - expect_violation: {invariant: offer-hoarding, cause: offer-1 of a1 was neither*}
 ---
-name: no offer-hoarding for an offer that ends just in time
+name: "near miss of offer-hoarding: an offer that ends just in time"
 tags: [offer-hoarding]
 extends: _strict.yaml
 matrix:
@@ -131,7 +131,7 @@ steps:
   - advance: 1h
   - expect_no_violation
 ---
-name: no offer-hoarding for an answer that is lost, whose offer is rescinded after 30 s
+name: "near miss of offer-hoarding: an answer that is lost, whose offer is rescinded after 30 s"
 tags: [offer-hoarding]
 extends: _strict.yaml
 steps:
@@ -143,7 +143,7 @@ steps:
   - advance: 1s
   - expect_events: [{event: rescinded}]
 ---
-name: unacknowledged-status for an update that is not acknowledged in time
+name: "unacknowledged-status: an update that is not acknowledged in time"
 tags: [unacknowledged-status]
 extends: _strict.yaml
 scheduler: {scripted: {profile: {acknowledges: true}}}
@@ -154,7 +154,7 @@ steps:
   - expect_violation: {invariant: unacknowledged-status, cause: an update of db*}
   - acknowledge: db
 ---
-name: no unacknowledged-status for a late acknowledgement, and the master's own updates
+name: "near miss of unacknowledged-status: a late acknowledgement, and the master's own updates"
 tags: [unacknowledged-status]
 extends: _strict.yaml
 scheduler: {scripted: {profile: {acknowledges: true}}}
@@ -166,7 +166,7 @@ steps:
   - advance: 1h
   - expect_no_violation
 ---
-name: reservation-leak for a teardown that leaves a reservation or a volume
+name: "reservation-leak: a teardown that leaves a reservation or a volume"
 tags: [reservation-leak]
 extends: _strict.yaml
 cluster: {agents: {a1: {reserved: [{disk: 10}]}}}
@@ -178,7 +178,7 @@ steps:
   - teardown
   - expect_violation: {invariant: reservation-leak, cause: the framework tore down holding*on a1}
 ---
-name: no reservation-leak for a teardown that leaves only what is gone or not its own
+name: "near miss of reservation-leak: a teardown that leaves only what is gone or not its own"
 tags: [reservation-leak]
 extends: _strict.yaml
 cluster: {agents: {a2: {reserved: [{cpus: 1}, {disk: 10, volume: v}, {disk: 10, volume: w, owner: static}]}}}
@@ -188,7 +188,7 @@ steps:
   - teardown
   - expect_no_violation
 ---
-name: reservation-leak for a relaunch on other resources that leaves the old ones
+name: "reservation-leak: a relaunch on other resources that leaves the old ones"
 tags: [reservation-leak]
 extends: _strict.yaml
 matrix:
@@ -207,7 +207,7 @@ steps:
   - stabilize
   - expect_no_violation
 ---
-name: no reservation-leak for a task that has ended, or runs again in place
+name: "near miss of reservation-leak: a task that has ended, or runs again in place"
 tags: [reservation-leak]
 extends: _strict.yaml
 matrix:
@@ -221,7 +221,7 @@ steps:
   - stabilize
   - expect_no_violation
 ---
-name: no reservation-leak when the old reservation is released, even if a like one is made
+name: "near miss of reservation-leak: the old reservation is released, even if a like one is made"
 tags: [reservation-leak]
 extends: _strict.yaml
 steps:
@@ -237,7 +237,7 @@ steps:
   - stabilize
   - expect_no_violation
 ---
-name: reservation-leak only once every task has moved off a shared reservation
+name: "reservation-leak: only once every task has moved off a shared reservation"
 tags: [reservation-leak]
 extends: _strict.yaml
 steps:
@@ -252,7 +252,7 @@ steps:
   - stabilize
   - expect_violation: {invariant: reservation-leak, cause: "w-0, w-1 now*"}
 ---
-name: reservation-leak only once the scheduler could be offered the reservation
+name: "reservation-leak: only once the scheduler could be offered the reservation"
 tags: [reservation-leak]
 extends: _strict.yaml
 cases:
@@ -270,7 +270,7 @@ steps:
   - stabilize
   - expect_violation: reservation-leak
 ---
-name: no reservation-leak for disk alone, on an agent too full to be offered
+name: "near miss of reservation-leak: disk alone, on an agent too full to be offered"
 tags: [reservation-leak]
 extends: _strict.yaml
 steps:
@@ -283,7 +283,7 @@ steps:
   - stabilize
   - expect_no_violation
 ---
-name: livelock when each status brings a call that brings a status
+name: "livelock: each status brings a call that brings a status"
 tags: [livelock]
 extends: _strict.yaml
 scheduler: {scripted: {reconcile_after: 0s}}
@@ -291,7 +291,7 @@ steps:
   - include: _run-db.yaml
   - expect_violation: {invariant: livelock, cause: the scheduler never became quiet*}
 ---
-name: no livelock for the same with a pause
+name: "near miss of livelock: the same with a pause"
 tags: [livelock]
 extends: _strict.yaml
 scheduler: {scripted: {reconcile_after: 1s}}

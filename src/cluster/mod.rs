@@ -111,10 +111,6 @@ impl Cluster {
         self.events_sent
     }
 
-    pub(crate) fn has_events(&self) -> bool {
-        !self.events.is_empty()
-    }
-
     /// Loses the events that are on their way, as the end of a connection does.
     pub(crate) fn lose_events(&mut self) {
         self.events.clear();

@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::{AgentSetup, Change, Cluster, Heard, Invariant, OfferTerms};
 use crate::model::*;
@@ -32,16 +31,20 @@ impl Player {
         player
     }
 
-    fn one_in(&mut self, cases: u32) -> bool {
-        self.dice.random_ratio(1, cases)
+    fn below(&mut self, end: usize) -> usize {
+        self.dice.next_u32() as usize % end
+    }
+
+    fn one_in(&mut self, cases: usize) -> bool {
+        self.below(cases) == 0
     }
 
     fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices.choose(&mut self.dice).unwrap().clone()
+        choices[self.below(choices.len())].clone()
     }
 
     fn name(&mut self, stem: &str, among: usize) -> Name {
-        format!("{stem}{}", self.dice.random_range(0..among)).into()
+        format!("{stem}{}", self.below(among)).into()
     }
 
     fn several<T>(&mut self, mut make: impl FnMut(&mut Self) -> T) -> Vec<T> {
@@ -94,7 +97,7 @@ impl Player {
 
     /// A lot of the offer, whole or in part.
     fn lot(&mut self, offer: &Offer) -> Lot {
-        let lot = offer.resources.lots().choose(&mut self.dice).cloned().unwrap_or_default();
+        let lot = if offer.resources.is_empty() { Lot::default() } else { self.pick(offer.resources.lots()) };
         if lot.volume.is_some() || self.one_in(5) { lot } else { Lot { resources: self.resources(), ..lot } }
     }
 
@@ -117,7 +120,7 @@ impl Player {
     }
 
     fn operation(&mut self, offer: &Offer) -> Operation {
-        match self.dice.random_range(0..10) {
+        match self.below(10) {
             0 | 1 => Operation::Launch(self.several(|it| it.task(offer))),
             2 => Operation::LaunchGroup {
                 executor: self.executor(offer, false),
@@ -143,7 +146,8 @@ impl Player {
     }
 
     fn offer(&mut self) -> Offer {
-        let offer = if self.one_in(8) { self.offers.choose(&mut self.dice).cloned() } else { self.offers.pop() };
+        let any = self.below(self.offers.len() + 1);
+        let offer = if self.one_in(8) { self.offers.get(any).cloned() } else { self.offers.pop() };
         offer.unwrap_or_else(|| Offer { agent: self.name("a", 3), ..Offer::default() })
     }
 
@@ -153,7 +157,7 @@ impl Player {
 
     fn call(&mut self) -> Call {
         let refuse = self.pick(&[None, Some(Duration::ZERO), Some(Duration::MAX)]);
-        match self.dice.random_range(0..40) {
+        match self.below(40) {
             0..20 => {
                 let offer = self.offer();
                 if !self.cluster.profile().takes_offers && !self.one_in(5) {
@@ -180,15 +184,16 @@ impl Player {
 
     /// An event that is impossible now is refused, which is as good a move as any.
     fn disturb_agent(&mut self, agent: usize) -> Result<(), String> {
-        match self.dice.random_range(0..12) {
+        let coin = self.one_in(2);
+        match self.below(12) {
             0 | 1 => self.cluster.lose_agent(agent),
             2 | 3 => self.cluster.disconnect_agent(agent),
             4 => {
                 self.add_agent();
-                self.cluster.remove_agent(agent, self.dice.random())
+                self.cluster.remove_agent(agent, coin)
             }
             5 => {
-                self.cluster.disconnect(self.dice.random());
+                self.cluster.disconnect(coin);
                 self.cluster.delay_reregistration(agent)
             }
             _ => self.cluster.return_agent(agent),
@@ -198,7 +203,7 @@ impl Player {
     fn disturb_task(&mut self, task: usize) -> Result<(), String> {
         use TaskState::*;
         let state = self.pick(&[Starting, Running, Killing, Finished, Failed, Killed, Lost, Gone, Unreachable]);
-        match self.dice.random_range(0..8) {
+        match self.below(8) {
             0 => self.cluster.repeat_update(task),
             1 => self.cluster.end_executor_of(task, Failed),
             _ => self.cluster.check_report(task, state).map(|()| self.cluster.report(task, state.into())),
@@ -206,11 +211,11 @@ impl Player {
     }
 
     fn play_one_move(&mut self) {
-        let (agent, tasks) = (self.dice.random_range(0..self.cluster.agents().len()), self.cluster.tasks().len());
-        match self.dice.random_range(0..30) {
+        let (agent, tasks) = (self.below(self.cluster.agents().len()), self.cluster.tasks().len());
+        match self.below(30) {
             0 | 1 => drop(self.disturb_agent(agent)),
             2..5 if tasks > 0 => {
-                let task = self.dice.random_range(0..tasks);
+                let task = self.below(tasks);
                 drop(self.disturb_task(task));
             }
             5 => self.cluster.rescind_offers_of(agent),

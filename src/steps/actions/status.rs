@@ -26,7 +26,6 @@ pub(crate) const SEND_STATUS: StepKind = StepKind {
 /// Has a task's agent report a state. Fails for an unknown task or a change that no agent could report.
 /// A pattern means the matching tasks that are still active.
 #[derive(Deserialize, JsonSchema)]
-#[expect(dead_code, reason = "the names are read from the node")]
 struct SendStatusArguments {
     /// A task, a pattern or a list.
     task: Option<NameList>,
