@@ -126,7 +126,7 @@ impl Cluster {
 
     /// Applies a call, and says whether it arrived: one made on a connection that has ended does not.
     pub(crate) fn receive(&mut self, call: &Call, heard: Heard) -> bool {
-        if !matches!(call, Call::Subscribe(_)) && !self.frameworks.is_current(heard) {
+        if !matches!(call, Call::Subscribe(_) | Call::Malformed(_)) && !self.frameworks.is_current(heard) {
             self.lose(call);
             return false;
         }
@@ -144,6 +144,7 @@ impl Cluster {
             Call::Subscribe(subscription) => self.subscribe(subscription),
             Call::UpdateFramework(profile) => self.update_framework(profile),
             Call::Teardown => self.teardown(),
+            Call::Malformed(cause) => self.violate(violation::invalid(cause, "send only what the API accepts")),
         }
         let mut shown = None;
         for violation in &mut self.violations[earlier..] {

@@ -60,6 +60,8 @@ pub enum Call {
     UpdateFramework(Box<Profile>),
     /// Kills every task and removes the framework for good.
     Teardown,
+    /// A request from a wire format that a master refuses outright, with the cause. It has no kind.
+    Malformed(String),
 }
 
 /// A task as a kill or a reconciliation names it.
@@ -154,7 +156,11 @@ impl CallKind {
 impl Call {
     /// Its kind, and then that of each operation in it.
     pub fn kinds(&self) -> impl Iterator<Item = CallKind> + '_ {
-        let own = match self {
+        self.kind().into_iter().chain(self.operations().iter().filter_map(Operation::kind))
+    }
+
+    fn kind(&self) -> Option<CallKind> {
+        Some(match self {
             Self::Accept { .. } => CallKind::Accept,
             Self::Decline { .. } => CallKind::Decline,
             Self::Launch(_) => CallKind::Launch,
@@ -167,8 +173,8 @@ impl Call {
             Self::Subscribe(_) => CallKind::Subscribe,
             Self::UpdateFramework(_) => CallKind::UpdateFramework,
             Self::Teardown => CallKind::Teardown,
-        };
-        std::iter::once(own).chain(self.operations().iter().filter_map(Operation::kind))
+            Self::Malformed(_) => return None,
+        })
     }
 
     /// The offers that it answers.
@@ -251,6 +257,7 @@ impl fmt::Display for Call {
             Self::Subscribe(_) => f.write_str("subscribe"),
             Self::UpdateFramework(_) => f.write_str("update the framework"),
             Self::Teardown => f.write_str("teardown"),
+            Self::Malformed(_) => f.write_str("a malformed request"),
         }
     }
 }
