@@ -63,7 +63,7 @@ impl Plan {
         context.master_only = header.get("clock").map(Node::parse::<Clock>).transpose()?.is_some();
         let scheduler = Arc::clone(&context.scheduler);
         let cluster: ClusterSpec = header.get("cluster").map(Node::parse).transpose()?.unwrap_or_default();
-        let agents = cluster.agents(header.nearest("cluster"), &mut context.names)?;
+        let agents = cluster.agents(header.nearest("cluster"), &mut context)?;
 
         let (mut steps, mut portable) = (Vec::new(), header.get("explore").map(|_| Portable::new(&header, &context)));
         // A spec that explores may start from the registration.

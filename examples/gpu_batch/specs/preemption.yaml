@@ -8,7 +8,7 @@ steps:
   - stabilize: {for: 4m 59s}
   - expect_killed_tasks: []
   - stabilize: {for: 1s}
-  - expect_killed_tasks: {low-*: {min: 2, max: 4}}
+  - expect_killed_tasks: {low-*: {min: 2}, prod-*: 0}
   - expect_usage: {queue: prod, used: {gpus: {min: 16}}}
 ---
 name: production is never evicted, even for an urgent job

@@ -41,7 +41,7 @@ impl AddAgent {
         };
         let mut agents = Vec::new();
         for (name, spec) in entries {
-            agents.extend(spec.parse::<AgentSpec>()?.expand(&name.parse()?, &spec, &mut context.names)?);
+            agents.extend(spec.parse::<AgentSpec>()?.expand(&name.parse()?, &spec, context)?);
         }
         if agents.is_empty() { Err(node.error("the step adds no agent")) } else { Body::action(Self(agents)) }
     }

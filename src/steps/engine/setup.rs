@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use smol_str::format_smolstr;
 
-use super::Names;
+use super::Context;
 use crate::cluster::{AgentSetup, MAX_AGENTS};
 use crate::model::{Agent, Amount, Labels, Lot, Name, Period, Pool, Reservation, Resources, Volume};
 use crate::spec::{Diagnostic, Node};
@@ -74,17 +74,27 @@ impl ClusterSpec {
     }
 
     /// The agents, given the node that this was read from.
-    pub(crate) fn agents(&self, node: &Node, names: &mut Names) -> Result<Vec<AgentSetup>, Diagnostic> {
+    pub(crate) fn agents(&self, node: &Node, context: &mut Context) -> Result<Vec<AgentSetup>, Diagnostic> {
         let mut agents = Vec::new();
         for ((name, spec), (_, node)) in self.agents.iter().zip(node.nearest("agents").entries().unwrap_or_default()) {
-            agents.extend(spec.expand(name, node, names)?);
+            agents.extend(spec.expand(name, node, context)?);
         }
         Ok(agents)
     }
 }
 
 impl AgentSpec {
-    pub(crate) fn expand(&self, name: &Name, node: &Node, names: &mut Names) -> Result<Vec<AgentSetup>, Diagnostic> {
+    pub(crate) fn expand(
+        &self,
+        name: &Name,
+        node: &Node,
+        context: &mut Context,
+    ) -> Result<Vec<AgentSetup>, Diagnostic> {
+        if !self.reserved.is_empty() && !context.scheduler.profile().takes_offers {
+            let cause = "a scheduler that takes no offers cannot see reservations, so it could not keep clear of these";
+            return Err(node.nearest("reserved").error(cause).with_help("give the agent less instead"));
+        }
+        let names = &mut context.names;
         if names.agent_count().saturating_add(self.count.unwrap_or(1)) > MAX_AGENTS {
             return Err(node.nearest("count").error("the cluster has more than the limit of 100,000 agents"));
         } else if name.is_empty() || name.contains('*') {
