@@ -1,17 +1,25 @@
 //! The `cargo test` way in: one test for each case, found at run time.
 
+use std::collections::BTreeMap;
+use std::env;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Completion, Trial};
 
-use crate::report::terminal::Terminal;
-use crate::run::{Case, Options, Suite, run_cases};
+use crate::report::terminal::plain;
+use crate::report::{Destinations, Format, plain_errors};
+use crate::run::{Case, CaseOutcome, CaseRecord, Options, Plan, Run, Suite, Verdict, locked, run_cases};
 use crate::spec::Diagnostic;
 use crate::steps::Schedulers;
 
 /// The whole `main` of a `harness = false` test target: runs each case of the specs in these files and folders
 /// as a test. It takes libtest's arguments, so `cargo test` and `cargo nextest run` both work. Finding no spec fails.
+///
+/// The environment variables `SCHEDSPEC_JSON`, `SCHEDSPEC_JUNIT` and `SCHEDSPEC_HTML` each name a file for that report.
 ///
 /// ```no_run
 /// fn main() -> std::process::ExitCode {
@@ -19,11 +27,52 @@ use crate::steps::Schedulers;
 /// }
 /// ```
 pub fn harness(schedulers: impl Into<Schedulers>, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
-    let arguments = Arguments::from_args();
+    let (arguments, started) = (Arguments::from_args(), Instant::now());
     let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
     let suite = Suite::load(schedulers.into(), &only_file(&arguments, &paths).map_or(paths, |file| vec![file]));
-    let trials = invalid_trials(suite.errors).chain(suite.cases.into_iter().map(trial)).collect();
-    libtest_mimic::run(&arguments, trials).exit_code()
+    let nextest_test = arguments.filter.as_deref().filter(|_| env::var_os("NEXTEST").is_some());
+    let mut reports = if arguments.list { Destinations::default() } else { asked_reports(nextest_test) };
+    let report_errors = reports.prepare();
+    let shared = Arc::new(Shared::new(&reports));
+
+    let mut trials = shared.invalid_trials(suite.errors);
+    for (index, case) in suite.cases.into_iter().enumerate() {
+        let skipped = case.skip.is_some().then(|| case.clone());
+        let trial = shared.trial(index, case);
+        if let Some(case) = skipped.filter(|_| shared.keeps_all && !arguments.list)
+            && arguments.is_ignored(&trial)
+            && !arguments.is_filtered_out(&trial)
+        {
+            locked(&shared.records).extend([index].into_iter().zip(run_cases(vec![case], &shared.options, |_| {})));
+        }
+        trials.push(trial);
+    }
+    let conclusion = libtest_mimic::run(&arguments, trials);
+    if arguments.list {
+        return conclusion.exit_code();
+    }
+
+    let mut run = Run { interrupted: shared.options.is_interrupted(), elapsed: started.elapsed(), ..Run::default() };
+    run.cases.extend(std::mem::take(&mut *locked(&shared.records)).into_values());
+    run.errors.extend(std::mem::take(&mut *locked(&shared.errors)).into_values().flatten());
+    let shown = run.errors.len();
+    run.errors.extend(report_errors);
+    reports.write(&mut run);
+    print_what_libtest_cannot(&run, &run.errors[shown..]);
+    // Under nextest, each passing test would add a summary of its own.
+    if nextest_test.is_none() || run.verdict() != Verdict::Passed {
+        Destinations::tell_github(&run, &mut std::io::stdout());
+    }
+    if run.verdict() == Verdict::Passed { conclusion.exit_code() } else { run.verdict().into() }
+}
+
+fn print_what_libtest_cannot(run: &Run, errors: &[Diagnostic]) {
+    for case in run.cases.iter().filter(|case| case.findings.is_some() && !case.outcome.is_bad()) {
+        eprintln!("{}", plain(|terminal| terminal.case(case)));
+    }
+    if !errors.is_empty() {
+        eprintln!("{}", plain_errors(errors));
+    }
 }
 
 /// nextest starts a process for each test and names it exactly, so only the file in that name need be read.
@@ -36,35 +85,80 @@ fn only_file(arguments: &Arguments, paths: &[PathBuf]) -> Option<PathBuf> {
     ends.chain([name.len()]).map(|end| Path::new(&name[..end])).find(is_ours).map(Path::to_owned)
 }
 
-fn text(write: impl FnOnce(&mut Terminal<&mut Vec<u8>>) -> std::io::Result<()>) -> String {
-    let mut bytes = vec![b'\n'];
-    let _ = write(&mut Terminal::new(&mut bytes, false));
-    anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string()
+/// nextest's processes would overwrite one another's `out/report.xml`, so each writes `out/report/TEST.xml`.
+fn asked_reports(nextest_test: Option<&str>) -> Destinations {
+    let of_test = |path: &Path, test: &str| {
+        let mut hasher = DefaultHasher::new();
+        test.hash(&mut hasher);
+        let words: String = test.chars().take(120).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
+        let name = format!("{words}-{:016x}", hasher.finish());
+        path.with_extension("").join(name).with_extension(path.extension().unwrap_or_default())
+    };
+    let variables =
+        [(Format::Json, "SCHEDSPEC_JSON"), (Format::Junit, "SCHEDSPEC_JUNIT"), (Format::Html, "SCHEDSPEC_HTML")];
+    Destinations::new(variables.map(|(format, variable)| {
+        let path = env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
+        (format, path.map(|path| nextest_test.map_or(path.clone(), |test| of_test(&path, test))))
+    }))
 }
 
-fn trial(case: Case) -> Trial {
-    let is_skipped = case.skip.is_some();
-    let test = Trial::test(case.id.clone(), move || {
-        // libtest runs an ignored test only when asked to.
-        let records = run_cases(vec![case], &Options { run_skipped: true, jobs: 1, ..Options::default() }, |_| {});
-        match records.iter().find(|record| !matches!(record.outcome, crate::run::CaseOutcome::Passed)) {
-            Some(record) => Err(text(|terminal| terminal.details(record)).into()),
-            None => Ok(()),
+/// What the tests that ran found, by their place in the suite.
+struct Shared {
+    options: Options,
+    /// Whether a report needs the records of cases that there is nothing to say of.
+    keeps_all: bool,
+    records: Mutex<BTreeMap<usize, CaseRecord>>,
+    errors: Mutex<BTreeMap<usize, Vec<Diagnostic>>>,
+}
+
+impl Shared {
+    fn new(reports: &Destinations) -> Self {
+        let options = Options { jobs: 1, trace: reports.wants_trace(), ..Options::default() };
+        #[cfg(feature = "adapters")]
+        if reports.wants_record() {
+            let interrupt = Arc::clone(&options.interrupt);
+            crate::adapters::on_interrupt(move || interrupt.store(true, std::sync::atomic::Ordering::Relaxed));
         }
-    });
-    test.with_ignored_flag(is_skipped)
-}
-
-/// A failing test for each file that does not load, under a name that stays the same when only that file is read.
-fn invalid_trials(errors: Vec<Diagnostic>) -> impl Iterator<Item = Trial> {
-    let mut by_name = indexmap::IndexMap::<_, Vec<_>>::new();
-    for error in errors {
-        let outermost = error.related.last().map(|(span, _)| span).or(error.span.as_ref());
-        let name = outermost
-            .map_or("(finding the specs)".into(), |span| format!("{}::(does not load)", span.path().display()));
-        by_name.entry(name).or_default().push(error);
+        Self { options, keeps_all: reports.wants_record(), records: Mutex::default(), errors: Mutex::default() }
     }
-    by_name
-        .into_iter()
-        .map(|(name, errors)| Trial::test(name, move || Err(text(|terminal| terminal.errors(&errors)).into())))
+
+    fn trial(self: &Arc<Self>, index: usize, case: Case) -> Trial {
+        // A skipped spec must still be valid.
+        let (shared, is_ignored) = (Arc::clone(self), case.skip.is_some() && Plan::new(&case).is_ok());
+        let test = Trial::ignorable_test(case.id.clone(), move || {
+            // libtest runs an ignored test only when asked to.
+            let options = Options { run_skipped: true, ..shared.options.clone() };
+            let record = run_cases(vec![case], &options, |_| {}).pop().ok_or("the case left no record")?;
+            let completion = match record.outcome {
+                CaseOutcome::Passed => Ok(Completion::Completed),
+                CaseOutcome::NotRun if options.is_interrupted() => Ok(Completion::ignored_with("interrupted")),
+                _ => Err(format!("\n{}", plain(|terminal| terminal.details(&record))).into()),
+            };
+            if shared.keeps_all || completion.is_err() || record.findings.is_some() {
+                locked(&shared.records).insert(index, record);
+            }
+            completion
+        });
+        test.with_ignored_flag(is_ignored)
+    }
+
+    /// A failing test for each file that does not load, under a name that stays the same when only that file is read.
+    fn invalid_trials(self: &Arc<Self>, errors: Vec<Diagnostic>) -> Vec<Trial> {
+        let mut by_name = indexmap::IndexMap::<_, Vec<_>>::new();
+        for error in errors {
+            let outermost = error.related.last().map(|(span, _)| span).or(error.span.as_ref());
+            let name = outermost
+                .map_or("(finding the specs)".into(), |span| format!("{}::(does not load)", span.path().display()));
+            by_name.entry(name).or_default().push(error);
+        }
+        let trial = |(index, (name, errors)): (usize, (String, Vec<Diagnostic>))| {
+            let shared = Arc::clone(self);
+            Trial::test(name, move || {
+                let text = format!("\n{}", plain_errors(&errors));
+                locked(&shared.errors).insert(index, errors);
+                Err(text.into())
+            })
+        };
+        by_name.into_iter().enumerate().map(trial).collect()
+    }
 }

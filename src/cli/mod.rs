@@ -1,55 +1,79 @@
 //! The command-line way in.
 
-use std::io::BufWriter;
-use std::path::PathBuf;
+mod arguments;
+mod explore;
+mod init;
+mod reference;
+mod schema;
+mod screen;
+mod session;
+mod update;
+mod watch;
+
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Args, Parser};
+use clap::{CommandFactory, Parser};
 
 use crate::report::terminal::Terminal;
-use crate::run::{Options, Selection, Suite};
+use crate::run::Verdict;
+use crate::spec::Diagnostic;
 use crate::steps::Schedulers;
+use arguments::Command;
+use session::Session;
 
-/// Declarative scenario tests for cluster schedulers.
-#[derive(Parser)]
-#[command(name = "schedspec", version)]
-enum Command {
-    /// Run specs.
-    Run(RunArguments),
-    /// Check that specs are valid, and start nothing.
-    Check(RunArguments),
-}
-
-#[derive(Args)]
-struct RunArguments {
-    /// Spec files, or folders to search.
-    #[arg(default_value = "specs")]
-    paths: Vec<PathBuf>,
-    /// Run only cases whose id holds this text.
-    #[arg(long, value_name = "TEXT")]
-    filter: Vec<String>,
-    /// Show the steps of passing cases too.
-    #[arg(long)]
-    steps: bool,
-}
-
-/// The whole `main` of a `schedspec` command that knows these schedulers.
+/// The whole `main` of a `schedspec` command that knows these schedulers. Its `steps` and `schema` cover their steps.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     schedspec::cli(schedspec::Schedulers::built_in())
+/// }
+/// ```
 pub fn cli(schedulers: impl Into<Schedulers>) -> ExitCode {
-    let (arguments, check_only) = match Command::parse() {
-        Command::Run(arguments) => (arguments, false),
-        Command::Check(arguments) => (arguments, true),
-    };
-    let mut suite = Suite::load(schedulers.into(), &arguments.paths);
-    Selection { filters: arguments.filter, ..Selection::default() }.apply(&mut suite);
-    let all_steps = !check_only && (arguments.steps || suite.cases.len() == 1);
-    let mut terminal = Terminal::new(BufWriter::new(anstream::stdout()), all_steps);
-    // A closed pipe must not change the exit status.
-    let _ = terminal.errors(&suite.errors);
-    let run = suite.run(&Options { check_only, ..Options::default() }, |case| {
-        if !check_only || case.outcome.is_bad() {
-            let _ = terminal.case(case);
+    let schedulers = schedulers.into();
+    let verdict = match Command::parse() {
+        Command::Run(arguments) => {
+            let mut session = Session::new(schedulers, &arguments.common);
+            session.all_steps = arguments.steps;
+            match (arguments.watch, arguments.update) {
+                (true, _) => watch::watch(session),
+                (_, true) => update::update(session),
+                _ => session.run_once(Vec::new()),
+            }
         }
-    });
-    let _ = terminal.summary(&run, if check_only { "valid" } else { "passed" });
-    run.verdict().into()
+        Command::Check(arguments) => {
+            let mut session = Session::new(schedulers, &arguments);
+            session.options.check_only = true;
+            session.run_once(Vec::new())
+        }
+        Command::Explore(arguments) => explore::explore(Session::new(schedulers, &arguments.common), &arguments),
+        Command::Steps { markdown: true, .. } => print(Ok(reference::markdown(&schedulers))),
+        Command::Steps { name, .. } => print(reference::plain(&schedulers, name.as_deref())),
+        Command::Schema { paths } => print(schema::for_specs(&schedulers, paths)),
+        Command::Init(arguments) => print(init::init(&schedulers, &arguments)),
+        Command::Completions { shell } => print(Ok(completions(shell))),
+    };
+    verdict.into()
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    // A user's own command has its own name.
+    let program = std::path::PathBuf::from(std::env::args_os().next().unwrap_or("schedspec".into()));
+    let mut script = Vec::new();
+    let name = program.file_stem().unwrap_or_default().to_string_lossy();
+    clap_complete::generate(shell, &mut Command::command(), name, &mut script);
+    String::from_utf8_lossy(&script).into_owned()
+}
+
+/// Ends a command whose result is a text. That may be on its way to a file, so an error goes to the other stream.
+fn print(outcome: Result<String, Diagnostic>) -> Verdict {
+    let write = |text: String| match io::stdout().write_all(text.as_bytes()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Diagnostic::new(format!("cannot write the output: {cause}")))
+        }
+        _ => Ok(()),
+    };
+    let Err(error) = outcome.and_then(write) else { return Verdict::Passed };
+    let _ = Terminal::new(anstream::stderr(), true).errors(&[error]);
+    Verdict::Invalid
 }

@@ -25,8 +25,7 @@ fn excerpt<'a>(span: &'a Span, kind: AnnotationKind, label: Option<&'a str>) -> 
         .annotation(kind.span(bytes.start - start..end - start).label(label))
 }
 
-/// With colour, which the stream strips where it is not wanted.
-pub(crate) fn render(error: &Diagnostic) -> String {
+pub(super) fn render(error: &Diagnostic, colour: bool) -> String {
     let mut lines = error.message.lines();
     let mut group = Group::with_title(Level::ERROR.primary_title(printable(lines.next().unwrap_or_default())));
     group = group.elements(error.span.iter().map(|span| excerpt(span, AnnotationKind::Primary, None)));
@@ -34,5 +33,5 @@ pub(crate) fn render(error: &Diagnostic) -> String {
     let notes = lines.chain(error.notes.iter().flat_map(|note| note.lines())).filter(|note| !note.trim().is_empty());
     group = group.elements(notes.map(|note| Level::NOTE.message(printable(note))));
     group = group.elements(error.help.iter().map(|help| Level::HELP.message(printable(help))));
-    Renderer::styled().render(&[group])
+    if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
 }

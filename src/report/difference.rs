@@ -9,8 +9,8 @@ const CONTEXT: usize = 3;
 /// Comparing costs the product of the two lengths.
 const MOST_LINES: usize = 40;
 
-/// Lines that start with `<` for what was expected and `>` for what happened, with colour.
-pub(crate) fn render(difference: &Difference) -> Vec<String> {
+/// Lines that start with `<` for what was expected and `>` for what happened.
+pub(super) fn render(difference: &Difference, colour: bool) -> Vec<String> {
     let (expected, actual) = (yaml::block(&difference.expected.to_yaml()), yaml::block(&difference.actual));
     let (expected, actual): (Vec<_>, Vec<_>) = (expected.lines().collect(), actual.lines().collect());
     let is_long = expected.len().max(actual.len()) > MOST_LINES;
@@ -21,7 +21,8 @@ pub(crate) fn render(difference: &Difference) -> Vec<String> {
         lines[skipped..].iter().take(MOST_LINES).map(clip).collect::<Vec<_>>().join("\n")
     };
     let comparison = StrComparison::new(&shown(&expected), &shown(&actual)).to_string();
-    let mut lines: Vec<_> = comparison.lines().skip(1).map(str::to_owned).collect();
+    let line = |line: &str| if colour { line.to_owned() } else { anstream::adapter::strip_str(line).to_string() };
+    let mut lines: Vec<_> = comparison.lines().skip(1).map(line).collect();
     if is_long {
         lines.push(format!(" (at most {MOST_LINES} lines of each are shown, from line {})", skipped + 1));
     }

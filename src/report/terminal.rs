@@ -1,67 +1,108 @@
-//! The report for people. It is written with colour, and reads as well without.
+//! The report for people. It reads as well without colour.
 
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{diagnostic, difference, printable};
+use super::{Counts, diagnostic, difference, printable};
+use crate::explore::Findings;
 use crate::model::Period;
 use crate::run::{CaseOutcome, CaseRecord, Evidence, Run, StepOutcome, StepRecord};
 use crate::spec::Diagnostic;
 
-const GOOD: Style = AnsiColor::Green.on_default();
-const BAD: Style = AnsiColor::Red.on_default().bold();
-const IDLE: Style = AnsiColor::Yellow.on_default();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const IDLE: Style = AnsiColor::Yellow.on_default();
 const DIM: Style = Style::new().dimmed();
 
 pub(crate) struct Terminal<W> {
-    out: W,
+    pub out: W,
     /// Whether passing cases show their steps too.
-    all_steps: bool,
+    pub all_steps: bool,
+    /// Whether an exploration shows how often each move happened.
+    pub all_moves: bool,
+    colour: bool,
     /// Load errors that have been shown, which every case of a matrix may repeat.
     shown: foldhash::HashSet<String>,
 }
 
+/// What a terminal would show, without colour.
+pub(crate) fn plain(write: impl FnOnce(&mut Terminal<Vec<u8>>) -> io::Result<()>) -> String {
+    let mut terminal = Terminal::new(Vec::new(), false);
+    // Writing to memory cannot fail.
+    let _ = write(&mut terminal);
+    String::from_utf8_lossy(&terminal.out).trim_matches('\n').to_owned()
+}
+
+/// `1 run` or `2 runs`.
+pub(crate) fn counted(count: impl Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
 impl<W: Write> Terminal<W> {
-    pub(crate) fn new(out: W, all_steps: bool) -> Self {
-        Self { out, all_steps, shown: Default::default() }
+    pub(crate) fn new(out: W, colour: bool) -> Self {
+        Self { out, all_steps: false, all_moves: false, colour, shown: Default::default() }
+    }
+
+    pub(crate) fn paint<T: Display>(&self, style: Style, text: T) -> impl Display + use<W, T> {
+        let colour = self.colour;
+        fmt::from_fn(move |f| if colour { write!(f, "{style}{text}{style:#}") } else { text.fmt(f) })
     }
 
     pub(crate) fn errors(&mut self, errors: &[Diagnostic]) -> io::Result<()> {
         for error in errors {
             if self.shown.insert(error.to_string()) {
-                writeln!(self.out, "{}\n", diagnostic::render(error))?;
+                writeln!(self.out, "{}\n", diagnostic::render(error, self.colour))?;
             }
         }
         Ok(())
     }
 
     pub(crate) fn case(&mut self, case: &CaseRecord) -> io::Result<()> {
-        let id = printable(&case.id);
-        match &case.outcome {
-            CaseOutcome::Passed => writeln!(self.out, "{GOOD}PASS{GOOD:#} {id}")?,
-            CaseOutcome::Failed(_) => writeln!(self.out, "{BAD}FAIL{BAD:#} {id}")?,
-            CaseOutcome::Invalid(_) => writeln!(self.out, "{BAD}INVALID{BAD:#} {id}")?,
-            CaseOutcome::Skipped(reason) => writeln!(self.out, "{IDLE}SKIP{IDLE:#} {id} ({})", printable(reason))?,
+        let (style, word) = match &case.outcome {
+            CaseOutcome::Passed => (GOOD, "PASS"),
+            CaseOutcome::Failed(_) => (BAD, "FAIL"),
+            CaseOutcome::Invalid(_) => (BAD, "INVALID"),
+            CaseOutcome::Skipped(_) => (IDLE, "SKIP"),
+            CaseOutcome::NotRun if case.findings.is_some() => (IDLE, "STOPPED"),
             CaseOutcome::NotRun => return Ok(()),
+        };
+        write!(self.out, "{} {}", self.paint(style, word), printable(&case.id))?;
+        if let CaseOutcome::Skipped(reason) = &case.outcome {
+            write!(self.out, " ({})", printable(reason))?;
         }
+        writeln!(self.out)?;
         self.details(case)
     }
 
-    /// A case's steps, if they are wanted, and what went wrong.
+    /// A case's steps, if they are wanted, and its explanation.
     pub(crate) fn details(&mut self, case: &CaseRecord) -> io::Result<()> {
         if self.all_steps || case.outcome.is_bad() {
             case.steps.iter().try_for_each(|step| self.step(step))?;
         }
+        self.explanation(case)
+    }
+
+    /// What went wrong in a case, and what its exploration found.
+    pub(super) fn explanation(&mut self, case: &CaseRecord) -> io::Result<()> {
+        case.findings.iter().try_for_each(|findings| self.findings(findings))?;
         match &case.outcome {
             CaseOutcome::Invalid(errors) => self.errors(errors),
             CaseOutcome::Failed(failure) => {
-                writeln!(self.out, "\n{}", diagnostic::render(&failure.diagnostic))?;
+                writeln!(self.out, "\n{}", diagnostic::render(&failure.diagnostic, self.colour))?;
                 if let Some(difference) = &failure.difference {
                     writeln!(self.out, "  difference (< expected, > actual):")?;
-                    difference::render(difference).iter().try_for_each(|line| writeln!(self.out, "    {line}"))?;
+                    let lines = difference::render(difference, self.colour);
+                    lines.iter().try_for_each(|line| writeln!(self.out, "    {line}"))?;
                 }
                 case.evidence.iter().try_for_each(|evidence| self.evidence(evidence))?;
+                if let Some(found) = case.findings.as_ref().and_then(|findings| findings.counterexample.as_ref()) {
+                    let steps = counted(found.steps, "step");
+                    writeln!(self.out, "  this spec fails in the same way, {steps} after the original's own:\n")?;
+                    found.spec.lines().try_for_each(|line| writeln!(self.out, "    {}", printable(line)))?;
+                }
                 writeln!(self.out)
             }
             _ => Ok(()),
@@ -70,13 +111,27 @@ impl<W: Write> Terminal<W> {
 
     fn step(&mut self, step: &StepRecord) -> io::Result<()> {
         let (style, word) = match step.outcome {
-            StepOutcome::Passed => (GOOD, "passed "),
-            StepOutcome::Failed => (BAD, "FAILED "),
-            StepOutcome::Skipped => (IDLE, "skipped"),
+            StepOutcome::Passed => (GOOD, "  passed  "),
+            StepOutcome::Failed => (BAD, "  FAILED  "),
+            StepOutcome::Skipped => (IDLE, "  skipped "),
         };
-        write!(self.out, "  {style}{word}{style:#} {}", printable(&step.text))?;
-        step.note.iter().try_for_each(|note| write!(self.out, "  {DIM}({}){DIM:#}", printable(note)))?;
-        writeln!(self.out)
+        write!(self.out, "{}{}", self.paint(style, word), printable(&step.text))?;
+        if let Some(note) = &step.note {
+            write!(self.out, "  {}", self.paint(DIM, format_args!("({})", printable(note))))?;
+        }
+        self.out.write_all(b"\n")
+    }
+
+    fn findings(&mut self, findings: &Findings) -> io::Result<()> {
+        writeln!(self.out, "  explored {} with seed {}", counted(findings.runs, "run"), findings.seed)?;
+        for (name, count) in findings.moves.iter().filter(|_| self.all_moves) {
+            writeln!(self.out, "  {count:>11} {}", printable(name))?;
+        }
+        if !findings.never_possible.is_empty() {
+            let never = findings.never_possible.join(", ");
+            writeln!(self.out, "  {} {}", self.paint(IDLE, "never could happen:"), printable(&never))?;
+        }
+        Ok(())
     }
 
     fn evidence(&mut self, evidence: &Evidence) -> io::Result<()> {
@@ -86,11 +141,13 @@ impl<W: Write> Terminal<W> {
             writeln!(self.out, "  in this window:")?;
         }
         if evidence.omitted > 0 {
-            writeln!(self.out, "    {DIM}({} earlier events and calls){DIM:#}", evidence.omitted)?;
+            let omitted = format_args!("({} earlier events and calls)", evidence.omitted);
+            writeln!(self.out, "    {}", self.paint(DIM, omitted))?;
         }
         for (time, is_call, text) in &evidence.messages {
             let (style, sort) = if *is_call { (Style::new(), "call ") } else { (DIM, "event") };
-            writeln!(self.out, "    {style}{:>7} {sort} {}{style:#}", Period(*time).to_string(), printable(text))?;
+            let line = format_args!("{:>7} {sort} {}", Period(*time).to_string(), printable(text));
+            writeln!(self.out, "    {}", self.paint(style, line))?;
         }
         if let Some(output) = evidence.output.as_ref().filter(|output| !output.trim().is_empty()) {
             writeln!(self.out, "  the program printed:")?;
@@ -101,22 +158,19 @@ impl<W: Write> Terminal<W> {
 
     /// The closing line. `good` is the word for a case that nothing is wrong with.
     pub(crate) fn summary(&mut self, run: &Run, good: &str) -> io::Result<()> {
-        let count = |test: fn(&CaseOutcome) -> bool| run.cases.iter().filter(|case| test(&case.outcome)).count();
-        let counts = [
-            (count(|outcome| matches!(outcome, CaseOutcome::Passed)), good, GOOD),
-            (count(|outcome| matches!(outcome, CaseOutcome::Failed(_))), "failed", BAD),
-            (count(|outcome| matches!(outcome, CaseOutcome::Invalid(_))) + run.errors.len(), "invalid", BAD),
-            (count(|outcome| matches!(outcome, CaseOutcome::Skipped(_))), "skipped", IDLE),
-            (count(|outcome| matches!(outcome, CaseOutcome::NotRun)), "not run", IDLE),
+        let Counts { passed, failed, invalid, skipped, not_run } = Counts::of(run);
+        write!(self.out, "\n{}", self.paint(GOOD, format_args!("{passed} {good}")))?;
+        let rest = [
+            (failed, "failed", BAD),
+            (invalid, "invalid", BAD),
+            (skipped, "skipped", IDLE),
+            (not_run, "not run", IDLE),
         ];
-        let parts = counts.iter().filter(|(count, word, _)| *count > 0 || *word == good);
-        let parts: Vec<_> = parts.map(|(count, word, style)| format!("{style}{count} {word}{style:#}")).collect();
+        for (count, word, style) in rest.into_iter().filter(|(count, ..)| *count > 0) {
+            write!(self.out, ", {}", self.paint(style, format_args!("{count} {word}")))?;
+        }
         let interrupted = if run.interrupted { ", interrupted" } else { "" };
-        writeln!(self.out, "\n{}{interrupted} in {:.2}s", parts.join(", "), run.elapsed.as_secs_f64())?;
-        self.out.flush()
-    }
-
-    pub(crate) fn flush(&mut self) -> io::Result<()> {
+        writeln!(self.out, "{interrupted} in {:.2}s", run.elapsed.as_secs_f64())?;
         self.out.flush()
     }
 }

@@ -1,0 +1,196 @@
+//! `schedspec steps`: the step reference, from the definitions that the parser uses.
+
+use serde_json::Value as Json;
+
+use super::schema::loosen::{alternatives, in_place, required, types};
+use crate::spec::{Diagnostic, IN_PLACE};
+use crate::steps::{Declared, Manual, Schedulers, Syntax, catalog};
+
+/// The scheduler that the examples of the steps for every scheduler run under.
+const EXAMPLE_SCHEDULER: &str = "capacity";
+
+const INTRODUCTION: &str = "\
+# Steps
+
+`schedspec steps --markdown` writes this page from the steps' definitions, and `schedspec steps NAME` shows one step.
+[language.md](language.md) says how steps are played, how values are written, and which bounds and patterns an
+expected value may have. `resources…` stands for `cpus`, `mem`, `disk`, `gpus`, `ports` and `custom`, written in place.
+An example that has no `scheduler` is the `steps` of a spec that begins as its section says.
+";
+
+/// The steps of one scheduler, or of all.
+struct Section<'a> {
+    name: &'a str,
+    manual: Manual,
+    steps: Vec<Syntax>,
+}
+
+fn sections(schedulers: &Schedulers) -> Vec<Section<'_>> {
+    let example = schedulers.iter().find(|kind| kind.name() == EXAMPLE_SCHEDULER);
+    let example_setup = example.map_or("", |kind| kind.manual().example_setup);
+    let manual =
+        Manual { summary: "Actions on the cluster, and expectations of it.", example_setup, configuration: None };
+    let own = schedulers.iter().map(|kind| Section {
+        name: kind.name(),
+        manual: kind.manual(),
+        steps: kind.steps().iter().map(Declared::syntax).collect(),
+    });
+    [Section { name: "Every scheduler", manual, steps: catalog::syntax().collect() }].into_iter().chain(own).collect()
+}
+
+/// A doc comment with each paragraph on one line, and its links to Rust items as plain code.
+pub(super) fn unwrapped(text: &str) -> String {
+    let paragraphs: Vec<_> = text.split("\n\n").map(|paragraph| paragraph.replace('\n', " ")).collect();
+    paragraphs.join("\n\n").replace("[`", "`").replace("`]", "`")
+}
+
+fn description(schema: &Json) -> String {
+    unwrapped(schema["description"].as_str().unwrap_or_default())
+}
+
+/// The choices that a value has, if it is one of a few words.
+fn choices(schema: &Json) -> Vec<String> {
+    let each = alternatives(schema).into_iter().flat_map(|it| [it].into_iter().chain(alternatives(&it["items"])));
+    let words = each.flat_map(|it| it["enum"].as_array().into_iter().flatten().chain(it.get("const")));
+    words.filter_map(Json::as_str).map(|word| format!("`{word}`")).collect()
+}
+
+/// Each key of a map with what it means, then the keys below it.
+fn keys(schema: &Json, path: &str, rows: &mut Vec<(String, String)>) {
+    for schema in alternatives(schema) {
+        let properties = schema["properties"].as_object().into_iter().flatten();
+        let is_form = |name: &str| matches!(name, "min" | "max" | "in_order" | "contains");
+        let mut properties: Vec<_> =
+            properties.filter(|(name, it)| !is_form(name) || it.get("description").is_some()).collect();
+        let has_all_resources = crate::model::Resources::KEYS.iter().all(|key| schema["properties"].get(key).is_some());
+        if has_all_resources {
+            properties.retain(|(name, _)| !crate::model::Resources::KEYS.contains(&name.as_str()));
+        }
+        properties.sort_by_key(|(name, _)| !required(schema).contains(&name.as_str()));
+        // A value that is nothing but resources needs no row below its own.
+        if has_all_resources && (!properties.is_empty() || path.is_empty()) {
+            rows.push((format!("{path}resources…"), "Each one given is checked.".into()));
+        }
+        for (name, property) in properties {
+            if name == IN_PLACE && in_place(schema).is_some() {
+                rows.push((format!("{path}resources…"), description(property)));
+                continue;
+            }
+            let need = if required(schema).contains(&name.as_str()) { "Required." } else { "" };
+            let choices =
+                Some(choices(property)).filter(|it| !it.is_empty()).map(|it| format!("Values: {}.", it.join(", ")));
+            let meaning = [need, &description(property).replace("\n\n", " "), &choices.unwrap_or_default()].join(" ");
+            rows.push((format!("{path}{name}"), meaning.trim().to_owned()));
+            keys(property, &format!("{path}{name}."), rows);
+        }
+        if schema["additionalProperties"].is_object() {
+            keys(&schema["additionalProperties"], &format!("{path}NAME."), rows);
+        } else if types(schema).contains(&"array") {
+            keys(&schema["items"], path, rows);
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    Markdown,
+    Plain,
+}
+
+impl Style {
+    fn table(self, schema: &Json) -> String {
+        let mut rows = Vec::new();
+        keys(schema, "", &mut rows);
+        let mut seen = foldhash::HashSet::default();
+        rows.retain(|(key, _)| seen.insert(key.clone()));
+        // Keys that explain themselves share a row.
+        let joint = if self == Self::Markdown { "`, `" } else { ", " };
+        rows.dedup_by(|(key, meaning), (keys, none)| {
+            let is_alike = meaning.is_empty() && none.is_empty();
+            keys.extend([joint, key].into_iter().filter(|_| is_alike));
+            is_alike
+        });
+        let width = rows
+            .iter()
+            .filter(|(_, meaning)| !meaning.is_empty())
+            .map(|(key, _)| key.chars().count())
+            .max()
+            .unwrap_or(0);
+        let row = |(key, meaning): &(String, String)| match self {
+            Self::Markdown => format!("| `{key}` | {} |\n", meaning.replace('|', "\\|")),
+            Self::Plain => format!("  {key:width$}  {meaning}").trim_end().to_owned() + "\n",
+        };
+        let head = if self == Self::Markdown && !rows.is_empty() { "| Key | Meaning |\n|---|---|\n" } else { "" };
+        head.to_owned() + &rows.iter().map(row).collect::<String>()
+    }
+
+    fn code(self, yaml: &str) -> String {
+        match (self, yaml.trim_matches('\n')) {
+            (_, "") => String::new(),
+            (Self::Markdown, yaml) => format!("```yaml\n{yaml}\n```"),
+            (Self::Plain, yaml) => yaml.lines().map(|line| format!("    {line}\n")).collect(),
+        }
+    }
+
+    fn step(self, title: String, step: &Syntax) -> String {
+        let short = step.short.as_ref().map(|key| format!("`{}: X` is short for `{0}: {{{key}: X}}`.", step.name));
+        let values =
+            Some(choices(&step.schema)).filter(|it| !it.is_empty()).map(|it| format!("Values: {}.", it.join(", ")));
+        let [short, values] = [short, values].map(Option::unwrap_or_default);
+        paragraphs([title, description(&step.schema), values, self.table(&step.schema), short, self.code(step.example)])
+    }
+
+    fn scheduler(self, title: String, manual: Manual) -> String {
+        let table = manual.configuration.map(|schema| self.table(&schema())).unwrap_or_default();
+        paragraphs([title, manual.summary.to_owned(), table, self.code(manual.example_setup)])
+    }
+}
+
+fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).map(|it| it.trim_end().to_owned()).collect();
+    parts.join("\n\n") + "\n"
+}
+
+pub(super) fn markdown(schedulers: &Schedulers) -> String {
+    let (sections, mut parts) = (sections(schedulers), vec![INTRODUCTION.to_owned()]);
+    let contents = sections.iter().map(|Section { name, steps, .. }| {
+        let steps: Vec<_> = steps.iter().map(|step| format!("[`{0}`](#{0})", step.name)).collect();
+        format!("| [{name}](#{}) | {} |\n", name.to_lowercase().replace(' ', "-"), steps.join(", "))
+    });
+    parts.push("| Scheduler | Steps |\n|---|---|\n".to_owned() + &contents.collect::<String>());
+    for section in &sections {
+        parts.push(Style::Markdown.scheduler(format!("## {}", section.name), section.manual));
+        parts.extend(section.steps.iter().map(|step| Style::Markdown.step(format!("### {}", step.name), step)));
+    }
+    paragraphs(parts)
+}
+
+/// A line for each step, or all about the step or scheduler of one name.
+pub(super) fn plain(schedulers: &Schedulers, name: Option<&str>) -> Result<String, Diagnostic> {
+    let sections = sections(schedulers);
+    let steps = || sections.iter().flat_map(|section| section.steps.iter().map(move |step| (section.name, step)));
+    let width = steps().map(|(_, step)| step.name.len()).max().unwrap_or(0);
+    let list = |section: &Section| -> String {
+        let line = |step: &Syntax| {
+            let text = description(&step.schema);
+            let first = text.lines().next().and_then(|line| line.split_inclusive(". ").next()).unwrap_or_default();
+            format!("  {:width$}  {}", step.name, first).trim_end().to_owned() + "\n"
+        };
+        section.steps.iter().map(line).collect()
+    };
+    let Some(name) = name else {
+        let section = |it: &Section| format!("{}: {}\n{}", it.name, it.manual.summary, list(it));
+        let hint = "`steps NAME` explains a step or a scheduler.".to_owned();
+        return Ok(paragraphs(sections.iter().map(section).chain([hint])));
+    };
+    let named = steps().filter(|(_, step)| step.name == name);
+    let mut found: Vec<_> = named.map(|(of, step)| Style::Plain.step(format!("{name} ({of})"), step)).collect();
+    for section in sections.iter().filter(|section| section.name == name) {
+        found.extend([Style::Plain.scheduler(name.to_owned(), section.manual), list(section)]);
+    }
+    if found.is_empty() {
+        let known = steps().map(|(_, step)| step.name.as_str()).chain(schedulers.iter().map(|kind| kind.name()));
+        return Err(Diagnostic::unknown("step", name, known));
+    }
+    Ok(paragraphs(found))
+}

@@ -1,0 +1,140 @@
+//! From the schema of a Rust type to the schema of how a spec writes it.
+
+use serde_json::{Map, Value as Json, json};
+
+use crate::spec::IN_PLACE;
+
+/// Text with a parameter in it.
+pub(super) const PARAMETER: &str = "<[^<> ]+>";
+pub(super) const STEP: &str = "#/definitions/step";
+
+/// The alternatives of a schema, or the schema itself.
+pub(in crate::cli) fn alternatives(schema: &Json) -> Vec<&Json> {
+    match ["anyOf", "oneOf", "allOf"].iter().find_map(|key| schema[key].as_array()) {
+        Some(choices) => choices.iter().flat_map(alternatives).collect(),
+        None => vec![schema],
+    }
+}
+
+pub(in crate::cli) fn types(schema: &Json) -> Vec<&str> {
+    let listed = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
+    listed.iter().filter_map(Json::as_str).collect()
+}
+
+/// The schema of the resources that an object takes in place, if it does.
+pub(in crate::cli) fn in_place(schema: &Json) -> Option<&Json> {
+    alternatives(&schema["properties"][IN_PLACE]).into_iter().find(|choice| choice["format"] == "resources")
+}
+
+/// The keys that must be written.
+pub(in crate::cli) fn required(schema: &Json) -> Vec<&str> {
+    let keys = schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str);
+    keys.filter(|key| *key != IN_PLACE || in_place(schema).is_none()).collect()
+}
+
+/// Collects the definitions of recursive types, which each root schema has under names of its own.
+#[derive(Default)]
+pub(super) struct Loosener {
+    pub definitions: Map<String, Json>,
+    prefix: String,
+    /// Whether a fragment or a deployed file may supply what is missing.
+    is_partial: bool,
+    refers_to_root: bool,
+}
+
+impl Loosener {
+    pub(super) fn root(&mut self, name: &str, schema: &Json, is_partial: bool) -> Json {
+        self.prefix = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
+        self.is_partial = is_partial;
+        for (name, definition) in schema["definitions"].as_object().into_iter().flatten() {
+            let definition = self.loosen(definition);
+            self.definitions.insert(format!("{}.{name}", self.prefix), definition);
+        }
+        let loose = self.loosen(schema);
+        if std::mem::take(&mut self.refers_to_root) {
+            self.definitions.insert(format!("{}.", self.prefix), loose.clone());
+        }
+        loose
+    }
+
+    fn loosen(&mut self, schema: &Json) -> Json {
+        let Some(keywords) = schema.as_object() else { return schema.clone() };
+        let mut loose = json!({});
+        for (key, value) in keywords {
+            let key = if key == "oneOf" { "anyOf" } else { key };
+            loose[key] = match (key, value) {
+                ("anyOf" | "allOf" | "items", Json::Array(parts)) => parts.iter().map(|it| self.loosen(it)).collect(),
+                ("items" | "additionalProperties", _) => self.loosen(value),
+                ("properties" | "patternProperties", Json::Object(parts)) => {
+                    parts.iter().map(|(name, part)| (name.clone(), self.loosen(part))).collect()
+                }
+                ("$ref", Json::String(target)) if target != STEP => {
+                    self.refers_to_root |= target == "#";
+                    format!("#/definitions/{}.{}", self.prefix, target.strip_prefix("#/definitions/").unwrap_or(""))
+                        .into()
+                }
+                ("description", Json::String(text)) => crate::cli::reference::unwrapped(text).into(),
+                ("format" | "title" | "default" | "definitions" | "required" | "pattern", _) | (_, Json::Null) => {
+                    continue;
+                }
+                _ => value.clone(),
+            };
+        }
+        if schema.get("properties").is_some() || types(schema).contains(&"object") {
+            self.loosen_object(schema, &mut loose);
+        }
+        loosen_scalar(schema, loose)
+    }
+
+    fn loosen_object(&mut self, schema: &Json, loose: &mut Json) {
+        for (name, resource) in in_place(schema).and_then(|it| it["properties"].as_object()).into_iter().flatten() {
+            if loose["properties"].get(name).is_none() {
+                loose["properties"][name] = self.loosen(resource);
+            }
+        }
+        if schema.get("additionalProperties").is_none() {
+            loose["additionalProperties"] = false.into();
+        }
+        if loose["additionalProperties"] == false {
+            loose["patternProperties"][PARAMETER] = true.into();
+        }
+        if !self.is_partial && !required(schema).is_empty() {
+            // A key that is a parameter may stand for any of them.
+            loose["if"] = json!({"propertyNames": {"not": {"pattern": PARAMETER}}});
+            loose["then"] = json!({"required": required(schema)});
+        }
+    }
+}
+
+fn any_case(word: &str) -> String {
+    let letter = |c: char| match c {
+        'a'..='z' | 'A'..='Z' => format!("[{}{}]", c.to_ascii_lowercase(), c.to_ascii_uppercase()),
+        _ if "\\^$.|?*+()[]{}/".contains(c) => format!("\\{c}"),
+        _ => c.to_string(),
+    };
+    word.chars().map(letter).collect()
+}
+
+/// Lets a parameter stand for any value, a name look like a number, and a choice be in any letter case.
+fn loosen_scalar(schema: &Json, mut loose: Json) -> Json {
+    let choices: Vec<_> = schema["enum"].as_array().into_iter().flatten().chain(schema.get("const")).collect();
+    let mut kinds = types(schema);
+    if choices.iter().any(|choice| choice.is_string()) {
+        let words: Vec<_> = choices.iter().filter_map(|choice| choice.as_str()).map(any_case).collect();
+        let prefix =
+            if words.contains(&any_case("running")) { format!("({})?", any_case("task_")) } else { String::new() };
+        let pattern = format!("^{prefix}({})$|{PARAMETER}", words.join("|"));
+        let mut either = json!({"anyOf": [{"enum": choices}, {"type": "string", "pattern": pattern}]});
+        loose.get("description").into_iter().for_each(|text| either["description"] = text.clone());
+        return either;
+    } else if kinds == ["string"] || kinds == ["string", "null"] {
+        kinds.extend(["number", "boolean"]);
+    } else if !kinds.is_empty() && !kinds.contains(&"string") {
+        kinds.push("string");
+        loose["pattern"] = PARAMETER.into();
+    }
+    if !kinds.is_empty() {
+        loose["type"] = kinds.into();
+    }
+    loose
+}

@@ -1,0 +1,109 @@
+//! The reports that were asked for, and writing them to their files.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use super::{github, json};
+use crate::run::Run;
+use crate::spec::Diagnostic;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Format {
+    Json,
+    Junit,
+    Html,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Destinations(Vec<(Format, PathBuf)>);
+
+impl Destinations {
+    pub(crate) fn new(asked: [(Format, Option<PathBuf>); 3]) -> Self {
+        Self(asked.into_iter().filter_map(|(format, path)| Some((format, path?))).collect())
+    }
+
+    pub(crate) fn wants_trace(&self) -> bool {
+        self.0.iter().any(|(format, _)| *format == Format::Html)
+    }
+
+    /// Whether anything will read the run's record, a GitHub job included.
+    pub(crate) fn wants_record(&self) -> bool {
+        !self.0.is_empty() || github::is_present()
+    }
+
+    /// Empties each file, so that a run that is killed leaves no stale report. Drops those that cannot be written.
+    pub(crate) fn prepare(&mut self) -> Vec<Diagnostic> {
+        let (mut errors, mut taken) = (Vec::new(), Vec::new());
+        self.0.retain(|(_, path)| {
+            let outcome = check_name(path).and_then(|()| create(path)).and_then(|_| {
+                let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
+                if taken.contains(&identity) {
+                    return Err(io::Error::other("another report goes there too"));
+                }
+                taken.push(identity);
+                Ok(())
+            });
+            outcome.map_err(|cause| errors.push(unwritable(path, &cause))).is_ok()
+        });
+        errors
+    }
+
+    /// Writes every report. One that cannot be written makes the run invalid, and the others then say so.
+    pub(crate) fn write(&self, run: &mut Run) {
+        let write = |(format, path): &(Format, PathBuf), run: &Run| {
+            let mut out = BufWriter::new(create(path)?);
+            match format {
+                Format::Json => json::write(run, &mut out)?,
+                #[cfg(feature = "reports")]
+                Format::Junit => super::junit::write(run, &mut out)?,
+                #[cfg(feature = "reports")]
+                Format::Html => super::html::write(run, &mut out)?,
+                #[cfg(not(feature = "reports"))]
+                _ => return Err(io::Error::other("it needs schedspec's `reports` feature")),
+            }
+            out.flush()
+        };
+        let mut written = Vec::new();
+        for report in &self.0 {
+            match write(report, run) {
+                Ok(()) => written.push((report, run.errors.len())),
+                Err(cause) => run.errors.push(unwritable(&report.1, &cause)),
+            }
+        }
+        for (report, _) in written.into_iter().filter(|(_, errors)| *errors < run.errors.len()) {
+            // The run is already invalid.
+            let _ = write(report, run);
+        }
+    }
+
+    /// In GitHub Actions, prints annotations and adds to the job's summary. Neither can change the verdict.
+    pub(crate) fn tell_github(run: &Run, out: &mut impl Write) {
+        if github::is_present() {
+            let _ = github::annotate(run, out);
+            if let Err(cause) = github::summarize(run) {
+                let _ = writeln!(out, "warning: cannot write the job summary: {cause}");
+            }
+        }
+    }
+}
+
+/// `run --json a.yaml` reads as if the option were a switch, and must not cost the user a spec.
+fn check_name(path: &Path) -> io::Result<()> {
+    if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml")) {
+        Err(io::Error::other("it is named like a spec, and the option takes the report's own file"))
+    } else if path == Path::new("-") {
+        Err(io::Error::other("name a file: the standard output has the terminal report"))
+    } else {
+        Ok(())
+    }
+}
+
+fn create(path: &Path) -> io::Result<File> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    File::create(path)
+}
+
+fn unwritable(path: &Path, cause: &io::Error) -> Diagnostic {
+    Diagnostic::new(format!("cannot write the report {}: {cause}", path.display()))
+}

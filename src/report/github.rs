@@ -1,0 +1,88 @@
+//! GitHub Actions: an annotation on each failing line, and the job's summary.
+
+use std::env;
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::terminal::plain;
+use super::{faults, plain_errors, printable, step_list};
+use crate::run::{Run, Verdict};
+use crate::spec::Diagnostic;
+
+/// GitHub keeps no more annotations than this for a job.
+const MOST_FAULTS: usize = 50;
+/// So that the summary stays under GitHub's limit of 1 MiB.
+const LONGEST_TEXT: usize = 8_000;
+
+pub(super) fn is_present() -> bool {
+    env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn escaped_property(text: &str) -> String {
+    escaped(&printable(text)).replace(':', "%3A").replace(',', "%2C")
+}
+
+/// GitHub wants a path from the repository's root, wherever in it the job runs.
+fn in_workspace(path: &Path) -> PathBuf {
+    let within = || {
+        let workspace = Path::new(&env::var_os("GITHUB_WORKSPACE")?).canonicalize().ok()?;
+        Some(path.canonicalize().ok()?.strip_prefix(workspace).ok()?.to_owned())
+    };
+    within().unwrap_or_else(|| path.to_owned())
+}
+
+pub(super) fn annotate(run: &Run, out: &mut impl Write) -> io::Result<()> {
+    let of_cases = run.cases.iter().flat_map(|case| faults(case).iter().map(|error| (case.id.as_str(), error)));
+    let mut seen = foldhash::HashSet::default();
+    let all = run.errors.iter().map(|error| ("schedspec", error)).chain(of_cases);
+    for (title, error) in all.filter(|(_, error)| seen.insert(error.to_string())).take(MOST_FAULTS) {
+        write!(out, "::error ")?;
+        if let Some(span) = &error.span {
+            let file = in_workspace(span.path()).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            write!(out, "file={},line={},col={},", escaped_property(&file), span.line(), span.column())?;
+        }
+        let lines = [&error.message].into_iter().chain(&error.notes).chain(&error.help).flat_map(|text| text.lines());
+        let message = lines.map(printable).collect::<Vec<_>>().join("\n");
+        writeln!(out, "title={}::{}", escaped_property(title), escaped(&message))?;
+    }
+    if run.verdict() == Verdict::Interrupted {
+        writeln!(out, "::error title=schedspec::the run was interrupted")?;
+    }
+    out.flush()
+}
+
+/// A code block that nothing in the text can close.
+fn fenced(text: &str) -> String {
+    let shown = &text[..text.floor_char_boundary(LONGEST_TEXT)];
+    let cut = if shown.len() < text.len() { "\n(cut short)" } else { "" };
+    let longest = shown.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("\n{fence}text\n{}{cut}\n{fence}\n", shown.trim_end())
+}
+
+pub(super) fn summarize(run: &Run) -> io::Result<()> {
+    let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return Ok(()) };
+    let mut text = format!("### schedspec: {}\n", plain(|terminal| terminal.summary(run, "passed")));
+    let error = |error: &Diagnostic| fenced(&plain_errors(std::slice::from_ref(error)));
+    let bad = run.cases.iter().filter(|case| case.outcome.is_bad());
+    let cases = bad.clone().map(|case| {
+        let explanation = fenced(&format!("{}\n\n{}", printable(&case.id), plain(|it| it.explanation(case))));
+        match case.steps.is_empty() {
+            true => explanation,
+            false => {
+                format!("{explanation}\n<details><summary>Steps</summary>\n{}\n</details>\n", fenced(&step_list(case)))
+            }
+        }
+    });
+    text.extend(run.errors.iter().map(error).chain(cases).take(MOST_FAULTS));
+    if let Some(more @ 1..) = (run.errors.len() + bad.count()).checked_sub(MOST_FAULTS) {
+        text += &format!("\nThe log has {more} more.\n");
+    }
+    // One write, since several processes may append at once.
+    OpenOptions::new().create(true).append(true).open(path)?.write_all((text + "\n").as_bytes())
+}

@@ -1,0 +1,252 @@
+//! Selecting, running, exploring and watching, through the command.
+
+#![cfg(feature = "cli")]
+
+mod support;
+
+use support::{Output, Project, Running, spec};
+
+fn tagged() -> Project {
+    let tags = [("plain", "[]"), ("smoke", "[smoke]"), ("slow", "[slow]"), ("both", "[smoke, slow]")];
+    let specs = tags.map(|(name, tags)| format!("{}tags: {tags}\n", spec(name, true)));
+    Project::with(&[("all.yaml", &specs.join("---\n"))])
+}
+
+/// Cases `n=0` and so on, of which these fail.
+fn numbered(count: usize, failing: &[usize]) -> String {
+    let case = |n| format!("  - {{n: {n}, capacity: {}}}\n", if failing.contains(&n) { "1" } else { "0.5" });
+    let cases: String = (0..count).map(case).collect();
+    format!(
+        "name: n=<n>\nextends: _setup.yaml\ncases:\n{cases}steps:\n  - expect_queue: {{queue: a, capacity: <capacity>}}\n"
+    )
+}
+
+#[test]
+fn tags_combine_with_not_and_or() {
+    let project = tagged();
+    for (expression, names) in [
+        ("smoke", &["smoke", "both"][..]),
+        ("not slow", &["plain", "smoke"]),
+        ("smoke and not slow", &["smoke"]),
+        ("not (smoke or slow)", &["plain"]),
+        ("not smoke or smoke and slow", &["plain", "slow", "both"]),
+        ("not absent", &["plain", "smoke", "slow", "both"]),
+    ] {
+        assert_eq!(project.run(&["run", "--tag", expression]).exits(0).cases("PASS"), names, "{expression}");
+    }
+    assert_eq!(project.run(&["run", "--tag", "smoke", "--tag", "slow"]).cases("PASS"), ["smoke", "slow", "both"]);
+    assert_eq!(project.run(&["run", "--tag", "smoke", "--filter", "bo"]).cases("PASS"), ["both"]);
+}
+
+#[test]
+fn a_selection_that_matches_nothing_is_invalid() {
+    let project = tagged();
+    project.run(&["run", "--filter", "absent"]).exits(2).says("the filter `absent` matches no case");
+    project.run(&["run", "--filter", "both", "--filter", "absent"]).exits(2);
+    project.run(&["run", "--tag", "slow or smoek"]).exits(2).says("did you mean `smoke`?");
+    project.run(&["run", "--tag", "slow", "--filter", "plain"]).exits(2).says("the selection matches no case");
+    project.run(&["run", "--tag", "slow and not slow", "--shard", "1/2"]).exits(2);
+}
+
+#[test]
+fn a_bad_call_is_invalid() {
+    let (project, deep) = (tagged(), "(".repeat(10_000));
+    for (option, value, cause) in [
+        ("--tag", "smoke slow", "expected `and` or `or`"),
+        ("--tag", "smoke and", "a tag is missing"),
+        ("--tag", "(smoke", "a `)` is missing"),
+        ("--tag", &deep, "limit of 64"),
+        ("--shard", "0/4", "NUMBER/COUNT"),
+        ("--shard", "5/4", "NUMBER/COUNT"),
+        ("--shard", "1/0", "NUMBER/COUNT"),
+        ("--jobs", "0", "--jobs"),
+    ] {
+        project.run(&["run", option, value]).exits(2).says(cause);
+    }
+}
+
+#[test]
+fn every_path_must_hold_a_spec() {
+    let project = tagged();
+    project.write("empty/notes.txt", "");
+    project.run(&["run", "empty"]).exits(2).says("found no spec in empty");
+    project.run(&["run", "specs", "typo"]).exits(2).says("cannot read typo");
+    project.run(&["run", "typo", "specs"]).exits(2).says("cannot read typo");
+}
+
+#[test]
+fn one_run_reports_the_faults_of_all_files_and_runs_the_rest() {
+    let project = Project::with(&[("a.yaml", "steps: ["), ("b.yaml", "step: []"), ("c.yaml", &spec("good", true))]);
+    project.run(&["run"]).exits(2).says("--> specs/a.yaml").says("--> specs/b.yaml:1:1").says("1 passed, 2 invalid");
+}
+
+#[test]
+fn check_starts_nothing() {
+    let project = Project::with(&[("a.yaml", &spec("wrong", false))]);
+    project.run(&["check"]).exits(0).says("1 valid");
+    project.write("specs/b.yaml", spec("typo", true).replace("expect_queue", "expect_queu"));
+    project.run(&["check"]).exits(2).says("did you mean `expect_queue`?");
+}
+
+#[test]
+fn shards_are_disjoint_complete_and_stable() {
+    let project = Project::with(&[("many.yaml", &numbered(60, &[]))]);
+    let shard = |path: &str, number: usize| -> Vec<String> {
+        let output = project.run(&["run", path, "--shard", &format!("{number}/3")]).exits(0);
+        output.cases("PASS").into_iter().filter(|name| name.starts_with("n=")).map(Into::into).collect()
+    };
+    let shards = [1, 2, 3].map(|number| shard("specs", number));
+    assert!(shards.iter().all(|shard| shard.len() >= 10), "{shards:?}");
+    let (mut together, all) = (shards.concat(), project.run(&["run"]));
+    let mut all = all.cases("PASS");
+    together.sort();
+    all.sort();
+    assert_eq!(together, all);
+
+    project.write("specs/earlier.yaml", spec("added", true));
+    assert_eq!(shard("specs", 2), shards[1]);
+    assert_eq!(shard(project.path("specs").to_str().unwrap(), 2), shards[1]);
+}
+
+#[test]
+fn an_empty_shard_passes_unless_a_file_is_invalid() {
+    let project = Project::with(&[("one.yaml", &spec("one", false))]);
+    let statuses = || ["1/2", "2/2"].map(|shard| project.run(&["run", "--shard", shard]).status);
+    assert!(matches!(statuses(), [0, 1] | [1, 0]));
+    project.write("specs/broken.yaml", "steps: [");
+    assert_eq!(statuses(), [2, 2]);
+}
+
+#[test]
+fn the_output_does_not_depend_on_the_jobs() {
+    let project = Project::with(&[("many.yaml", &numbered(200, &[70, 71, 150]))]);
+    for (extra, summary) in [("--steps", "197 passed, 3 failed"), ("--fail-fast", "70 passed, 1 failed, 129 not run")] {
+        let [one, many] = ["1", "8"].map(|jobs| project.run(&["run", extra, "--jobs", jobs]).exits(1).says(summary));
+        assert_eq!(one.without_timing(), many.without_timing());
+    }
+}
+
+#[test]
+fn a_failure_explains_itself_with_or_without_colour() {
+    let text =
+        "name: wrong\nextends: _setup.yaml\nsteps:\n  - send_offer: a1\n  - include: _check.yaml\n  - advance: 1s\n";
+    let check = "steps:\n  - expect_queue: {queue: a, capacity: 0.25}\n";
+    let project = Project::with(&[("a.yaml", text), ("_check.yaml", check)]);
+    let plain = project.run(&["run"]).exits(1);
+    snapbox::assert_data_eq!(
+        &plain.text,
+        snapbox::str![[r#"
+FAIL specs/a.yaml::wrong
+  passed  send_offer: a1
+  FAILED  expect_queue: {queue: a, capacity: 0.25}
+  skipped advance: 1s
+
+error: `expect_queue` does not hold: capacity: expected 0.25, actual 0.5
+ --> specs/_check.yaml:2:5
+  |
+2 |   - expect_queue: {queue: a, capacity: 0.25}
+  |     ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+  |
+ ::: specs/a.yaml:5:5
+  |
+5 |   - include: _check.yaml
+  |     -------------------- included here
+  difference (< expected, > actual):
+     queue: a
+    <capacity: 0.25
+    >capacity: 0.5
+  in this window, the scheduler made no call
+         0s event offer-1 of a1: {cpus: 8, mem: 16GiB, disk: 100GiB}
+
+
+0 passed, 1 failed in [..]s
+
+"#]]
+    );
+    let coloured = Output::of(project.command(&["run"]).env("CLICOLOR_FORCE", "1")).says("\x1b[");
+    let stripped = Output { text: anstream::adapter::strip_str(&coloured.text).to_string(), ..coloured };
+    assert_eq!(stripped.without_timing(), plain.without_timing());
+}
+
+#[test]
+fn a_closed_pipe_does_not_change_the_status() {
+    let project = Project::with(&[("a.yaml", &spec("wrong", false))]);
+    for (arguments, status) in [("run", 1), ("schema", 0)] {
+        let (_, writer) = std::io::pipe().unwrap();
+        assert_eq!(project.command(&[arguments]).stdout(writer).status().unwrap().code(), Some(status));
+    }
+}
+
+fn exploring(explore: &str) -> Project {
+    let steps = "steps:\n  - launch_task: {name: db, queue: a, cpus: 1, mem: 1GiB}\n  - stabilize\n";
+    let text = format!("name: explored\nextends: _setup.yaml\n{steps}explore: {explore}\n");
+    Project::with(&[("explored.yaml", &text), ("plain.yaml", &spec("plain", true))])
+}
+
+const FRAGILE: &str = "{faults: [task_failed], always: [{expect_tasks: {db: running}}]}";
+
+#[test]
+fn explore_counts_moves_and_names_what_never_happened() {
+    let project = exploring("{runs: 5, faults: [task_failed], actions: [{remove_queue: a}]}");
+    let explore = |more: &[&str]| project.run(&[&["explore", "--runs", "30", "--seed", "7"], more].concat()).exits(0);
+    let one = explore(&["--jobs", "1"]).says("explored 30 runs with seed 7").says(" task_failed\n").says("\n1 passed");
+    assert_eq!(one.without_timing(), explore(&["--jobs", "4"]).without_timing());
+    explore(&["--shard", "2/3"]).says("explored 10 runs").says("never could happen: remove_queue: a");
+    project.run(&["run"]).exits(0).says("explored 5 runs with seed 0").says("never could happen").says("2 passed");
+    project.run(&["explore", "--time", "50ms"]).exits(0).says("explored ");
+    project.run(&["explore", "--time", "0s"]).exits(2);
+    project.run(&["explore", "--runs", "0"]).exits(2);
+    project.run(&["explore", "specs/plain.yaml"]).exits(2).says("no selected spec has an `explore` key");
+}
+
+#[test]
+fn a_saved_counterexample_fails_and_overwrites_nothing() {
+    let project = exploring(FRAGILE);
+    project.run(&["run"]).exits(1).says("this spec fails in the same way");
+    let save = || {
+        let output = project.run(&["explore", "--save", "found/here", "--json", "run.json"]).exits(1);
+        output.text.lines().find_map(|line| line.strip_prefix("saved ")).unwrap().to_owned()
+    };
+    let first = save();
+    project.run(&["run", &first]).exits(1).says("the tasks differ");
+    assert_eq!(project.json("run.json")["cases"][0]["exploration"]["counterexample"], project.read(&first));
+    assert_eq!(save(), first);
+    project.write(&first, "edited by hand");
+    assert_ne!(save(), first);
+    assert_eq!(project.read(&first), "edited by hand");
+    project.run(&["explore", "--save", &first]).exits(2).says("cannot save in");
+}
+
+#[cfg(unix)]
+#[test]
+fn watch_reruns_what_a_saved_file_affects() {
+    let included = "name: included\nextends: _setup.yaml\nsteps: [{include: _outer.yaml}]\n";
+    let deployed = "name: deployed\nscheduler: {capacity: {from: ../deploy/queues.json}}\n\
+                    steps: [{expect_queue: {queue: a, capacity: 1}}]\n";
+    let project = Project::with(&[
+        ("a.yaml", included),
+        ("b.yaml", deployed),
+        ("_outer.yaml", "steps: [{include: _inner.yaml}]"),
+        ("_inner.yaml", "steps: [expect_no_violation]"),
+    ]);
+    project.write("deploy/queues.json", r#"{"queues": {"a": {"capacity": 1}}}"#);
+    let watch = Running::start(project.command(&["run", "--watch", "--json", "specs/run.json"]));
+    assert_eq!(watch.until("waiting").cases("PASS"), ["included", "deployed"]);
+    // As an editor saves, so that no rerun sees half a file.
+    let save = |name: &str, text: &str| {
+        project.write("draft", text);
+        std::fs::rename(project.path("draft"), project.path(name)).unwrap();
+        watch.until("waiting")
+    };
+
+    let rerun = save("specs/_inner.yaml", "steps: [{expect_suppressed: true}]").says("1 passed, 1 failed");
+    assert_eq!((rerun.cases("FAIL"), rerun.cases("PASS")), (vec!["included"], vec![]));
+    let rerun = save("deploy/queues.json", r#"{"queues": {"a": {"capacity": "100%"}}}"#).says("1 passed, 1 failed");
+    assert_eq!((rerun.cases("FAIL"), rerun.cases("PASS")), (vec![], vec!["deployed"]));
+    save("specs/c.yaml", &spec("new", true).replace("_setup", "_later")).says("cannot read specs/_later.yaml");
+    assert_eq!(save("specs/_later.yaml", &project.read("specs/_setup.yaml")).cases("PASS"), ["new"]);
+    assert_eq!(project.json("specs/run.json")["counts"]["passed"], 2);
+    std::fs::remove_file(project.path("specs/a.yaml")).unwrap();
+    watch.until("waiting").says("2 passed in");
+    watch.interrupt().exits(0);
+}
