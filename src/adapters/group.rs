@@ -11,7 +11,7 @@ use nix::unistd::Pid;
 
 use super::interrupt;
 
-/// The leaders that have not been reaped, so that their ids cannot have gone to other processes.
+/// The leader of each group that has not been ended.
 struct Leaders {
     running: BTreeMap<u64, Child>,
     started: u64,
@@ -26,6 +26,7 @@ fn leaders() -> MutexGuard<'static, Leaders> {
 /// A child and all that it starts. Dropping it ends them.
 pub(super) struct Group {
     key: u64,
+    id: u32,
     status: Option<ExitStatus>,
 }
 
@@ -38,9 +39,13 @@ impl Group {
         }
         let child = command.process_group(0).spawn()?;
         leaders.started += 1;
-        let key = leaders.started;
+        let (key, id) = (leaders.started, child.id());
         leaders.running.insert(key, child);
-        Ok(Self { key, status: None })
+        Ok(Self { key, id, status: None })
+    }
+
+    pub(super) fn id(&self) -> u32 {
+        self.id
     }
 
     /// How the leader ended, if it has. The rest of its group then ends too.
@@ -59,12 +64,8 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        // Under the lock, so that an interrupt cannot end the program between these two.
-        let mut leaders = leaders();
-        let leader = leaders.running.remove(&self.key);
-        leader.iter().for_each(kill);
-        drop(leaders);
-        leader.into_iter().for_each(|mut leader| drop((leader.kill(), leader.wait())));
+        // Under the lock, so that an interrupt cannot end the program before the group.
+        leaders().running.remove(&self.key).into_iter().for_each(end);
     }
 }
 
@@ -76,13 +77,9 @@ pub(super) fn end_all(then: impl FnOnce()) {
     then();
 }
 
-fn kill(leader: &Child) {
-    // It fails only if the group is empty already.
-    let _ = killpg(Pid::from_raw(leader.id().cast_signed()), Signal::SIGKILL);
-}
-
 fn end(mut leader: Child) {
-    kill(&leader);
+    // This fails only if the group is empty already.
+    let _ = killpg(Pid::from_raw(leader.id().cast_signed()), Signal::SIGKILL);
     // The leader may have left its group.
     drop((leader.kill(), leader.wait()));
 }

@@ -1,14 +1,19 @@
 //! Schedulers that run as other programs.
 
-#![allow(dead_code, unused_imports, reason = "the adapters do not start children yet")]
-
+mod child;
 mod group;
 mod interrupt;
+mod mesos;
+#[cfg(test)]
+mod mutations;
+mod numbers;
+mod process;
+mod program;
 
 pub(crate) use interrupt::on_interrupt;
 
 use crate::steps::Schedulers;
 
 pub(crate) fn schedulers() -> Schedulers {
-    Schedulers::new()
+    Schedulers::of(process::Process).with(Schedulers::of(mesos::Mesos))
 }

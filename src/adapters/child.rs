@@ -1,0 +1,117 @@
+//! A running program: its input, the end of its output, and how it ends.
+
+use std::collections::VecDeque;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
+
+use tokio::io::AsyncReadExt;
+use tokio::net::unix::pipe::{self, Receiver, Sender};
+use tokio::runtime::Runtime;
+
+use super::group::Group;
+use super::program::Program;
+use crate::world::Fault;
+
+const KEPT_BYTES: usize = 8 << 10;
+const KEPT_LINES: usize = 40;
+const MOST_BYTES_A_STEP: usize = 256 << 20;
+/// No smaller than a pipe, so that one read empties it.
+const READ_BYTES: usize = 64 << 10;
+const BETWEEN_LOOKS: Duration = Duration::from_millis(5);
+
+/// A runtime that runs only while the case's own thread waits on it.
+pub(super) fn runtime() -> Result<Runtime, Fault> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|error| Fault::Broken(format!("cannot wait for a child: {error}")))
+}
+
+/// A pipe from a child: its end, and ours.
+pub(super) fn pipe_out() -> io::Result<(OwnedFd, Receiver)> {
+    let (theirs, ours) = pipe::pipe()?;
+    Ok((theirs.into_blocking_fd()?, ours))
+}
+
+/// A pipe to a child: its end, and ours.
+pub(super) fn pipe_in() -> io::Result<(OwnedFd, Sender)> {
+    let (ours, theirs) = pipe::pipe()?;
+    Ok((theirs.into_blocking_fd()?, ours))
+}
+
+pub(super) fn cannot_start(program: &Program, error: &io::Error) -> Fault {
+    Fault::Broken(format!("cannot start `{}` in {}: {error}", program.name(), program.folder().display()))
+}
+
+pub(super) struct Child {
+    group: Group,
+    printed: Receiver,
+    buffer: Box<[u8]>,
+    tail: VecDeque<u8>,
+    is_cut: bool,
+    bytes_this_step: usize,
+}
+
+impl Child {
+    /// Captures standard error, and standard output too unless the caller takes it. Needs a runtime.
+    pub(super) fn start(program: &Program, stdin: Stdio, stdout: Option<OwnedFd>) -> io::Result<Self> {
+        let (stderr, printed) = pipe_out()?;
+        let stdout = stdout.map_or_else(|| stderr.try_clone(), Ok)?;
+        let group = Group::start(program.command().stdin(stdin).stdout(stdout).stderr(stderr))?;
+        let buffer = vec![0; READ_BYTES].into();
+        Ok(Self { group, printed, buffer, tail: VecDeque::new(), is_cut: false, bytes_this_step: 0 })
+    }
+
+    pub(super) fn id(&self) -> u32 {
+        self.group.id()
+    }
+
+    pub(super) fn status(&mut self) -> Result<Option<ExitStatus>, Fault> {
+        self.group.status().map_err(|error| Fault::Broken(error.to_string()))
+    }
+
+    /// Reads what it prints until it ends. `who` names it in a failure.
+    pub(super) async fn watch(&mut self, who: &str) -> Result<ExitStatus, Fault> {
+        // Its output closing is no sign: a grandchild can hold that open.
+        let mut looks = tokio::time::interval_at(tokio::time::Instant::now() + BETWEEN_LOOKS, BETWEEN_LOOKS);
+        while self.bytes_this_step <= MOST_BYTES_A_STEP {
+            tokio::select! {
+                Ok(count @ 1..) = self.printed.read(&mut self.buffer) => self.keep(count),
+                _ = looks.tick() => if let Some(status) = self.status()? {
+                    return Ok(status);
+                },
+            }
+        }
+        Err(Fault::Broken(format!("{who} printed more than the limit of 256 MiB in one step")))
+    }
+
+    fn keep(&mut self, count: usize) {
+        self.bytes_this_step += count;
+        self.is_cut |= self.tail.len() + count > KEPT_BYTES;
+        self.tail.extend(&self.buffer[count.saturating_sub(KEPT_BYTES)..count]);
+        self.tail.drain(..self.tail.len().saturating_sub(KEPT_BYTES));
+    }
+
+    pub(super) fn end_step(&mut self) {
+        self.bytes_this_step = 0;
+    }
+
+    /// The last lines that it has printed.
+    pub(super) fn output(&mut self) -> Option<String> {
+        if let Ok(count) = nix::unistd::read(&self.printed, &mut self.buffer) {
+            self.keep(count);
+        }
+        let text = String::from_utf8_lossy(self.tail.make_contiguous());
+        let lines: Vec<_> = text.trim_end().lines().collect();
+        let shown = &lines[lines.len().saturating_sub(KEPT_LINES)..];
+        let cut = if self.is_cut || shown.len() < lines.len() { "...\n" } else { "" };
+        (!shown.is_empty()).then(|| format!("{cut}{}", shown.join("\n")))
+    }
+}
+
+/// The start of some bytes, to quote in a failure.
+pub(super) fn excerpt(bytes: &[u8]) -> String {
+    const SHOWN: usize = 200;
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(SHOWN)]);
+    format!("{}{}", start.trim_end(), if bytes.len() > SHOWN { "..." } else { "" })
+}

@@ -1,0 +1,161 @@
+//! The `mesos` scheduler: an unmodified framework on the Mesos v1 HTTP API. It only translates; the rules are the cluster's.
+
+mod calls;
+mod events;
+mod http;
+mod ids;
+mod json;
+mod link;
+mod operations;
+mod pace;
+mod resources;
+mod running;
+mod session;
+mod steps;
+#[cfg(test)]
+mod tests;
+mod threads;
+
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value as Json;
+
+use super::program::{self, Program};
+use crate::model::{Driver, Labels, Name, Period, Profile};
+use crate::spec::yaml::Yaml;
+use crate::spec::{Diagnostic, Node};
+use crate::steps::matcher::schema_of;
+use crate::steps::{Configured, Declared, Manual, SchedulerKind};
+use crate::world::{Fault, Habitat, Instance, Launcher};
+
+/// An unmodified framework that speaks the Mesos v1 HTTP API in JSON.
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "some are read from the node")]
+struct Configuration {
+    /// The program and its arguments, in which `<master>` is the address.
+    #[schemars(with = "Vec<Json>")]
+    command: IgnoredAny,
+    /// More environment variables, beside `MESOS_MASTER`.
+    #[schemars(with = "Option<std::collections::BTreeMap<Name, Json>>")]
+    env: Option<Labels>,
+    /// The folder to run it in. Default: that of the file that names the command.
+    dir: Option<Name>,
+    /// `master_only` allows steps that move the virtual clock, which the framework's own timers do not follow.
+    clock: Option<Clock>,
+    /// Whether specs call a task by its `name`, which is the default, or by its `id`.
+    #[serde(default)]
+    name_tasks_by: Naming,
+    /// How long it must be silent before expectations are checked. Default: 100ms.
+    quiet: Option<Period>,
+    /// How long to wait for a call that is owed or expected. Default: 3s.
+    patience: Option<Period>,
+    /// How long it may take to subscribe, to handle an event or to read a line, and a command to run. Default: 30s.
+    timeout: Option<Period>,
+    /// Whether to follow events with an update of a task that does not exist, and await its acknowledgement. Default: true.
+    probe: Option<bool>,
+    /// Whether to wait until none of its threads is running, on Linux. Default: true.
+    watch_threads: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Clock {
+    MasterOnly,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Naming {
+    #[default]
+    Name,
+    Id,
+}
+
+pub(super) struct Mesos;
+
+impl SchedulerKind for Mesos {
+    fn name(&self) -> &str {
+        "mesos"
+    }
+
+    fn manual(&self) -> Manual {
+        let summary = "An unmodified framework on the Mesos v1 HTTP API.";
+        Manual { summary, configuration: Some(schema_of::<Configuration>), ..Manual::default() }
+    }
+
+    fn steps(&self) -> &[Declared] {
+        &*steps::STEPS
+    }
+
+    fn late_parameters(&self) -> &'static [&'static str] {
+        &["master"]
+    }
+
+    fn portable(&self, configuration: &Node) -> Yaml {
+        program::portable(configuration)
+    }
+
+    fn portable_step(&self, name: &str, argument: &Node) -> Option<Yaml> {
+        steps::portable(name, argument)
+    }
+
+    fn configure(&self, node: &Node) -> Result<Arc<dyn Configured>, Diagnostic> {
+        let given: Configuration = node.parse()?;
+        let or = |time: Option<Period>, millis| time.map_or(Duration::from_millis(millis), |time| time.0);
+        let waits = Waits {
+            quiet: or(given.quiet, 100),
+            patience: or(given.patience, 3_000),
+            timeout: or(given.timeout, 30_000),
+            probe: given.probe.unwrap_or(true),
+            watch_threads: given.watch_threads.unwrap_or(true),
+        };
+        let (naming, master_only) = (given.name_tasks_by, given.clock.is_some());
+        Ok(Arc::new(Prepared { program: Program::named_by(node)?, naming, master_only, waits }))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Waits {
+    quiet: Duration,
+    patience: Duration,
+    timeout: Duration,
+    probe: bool,
+    watch_threads: bool,
+}
+
+struct Prepared {
+    program: Program,
+    naming: Naming,
+    master_only: bool,
+    waits: Waits,
+}
+
+impl Launcher for Prepared {
+    fn start(&self, _: &mut dyn Driver) -> Result<Box<dyn Instance>, Fault> {
+        Ok(Box::new(running::Running::start(self)?))
+    }
+
+    /// All that is known before it subscribes is that it takes offers.
+    fn profile(&self) -> &Profile {
+        static PROFILE: LazyLock<Profile> = LazyLock::new(Profile::default);
+        &PROFILE
+    }
+
+    fn habitat(&self) -> Habitat {
+        Habitat::RealTime
+    }
+}
+
+impl Configured for Prepared {
+    fn steps(&self) -> &[Declared] {
+        &*steps::STEPS
+    }
+
+    fn accepts_master_only_clock(&self) -> bool {
+        self.master_only
+    }
+}

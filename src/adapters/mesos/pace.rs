@@ -1,0 +1,332 @@
+//! Knowing when a framework has finished reacting.
+//!
+//! There are three signs, from the cheapest: it has acknowledged a probe that followed the events, so their
+//! callbacks have returned; all its threads are asleep; and it has been silent for a while.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use super::link::Link;
+use super::session::{Heard, Standing};
+use super::{Waits, events, threads};
+use crate::model::{Call, Event, Period, UpdateId};
+use crate::world::{Fault, Wait};
+
+const BETWEEN_LOOKS: Duration = Duration::from_millis(1);
+const BETWEEN_QUESTIONS: Duration = Duration::from_millis(50);
+const MOST_REMARKS: usize = 8;
+
+/// Why a wait ends early. The world applies the call and waits again, so each wait can be taken up where it stopped.
+pub(super) enum Cut {
+    Called(Call),
+    /// What a command prints may have changed.
+    AskAgain,
+    Failed(Fault),
+}
+
+impl From<Fault> for Cut {
+    fn from(fault: Fault) -> Self {
+        Self::Failed(fault)
+    }
+}
+
+type Waited = Result<(), Cut>;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Calm {
+    Unknown,
+    Asleep,
+    Silent,
+}
+
+pub(super) struct Pace {
+    pub link: Link,
+    pub waits: Waits,
+    calm: Calm,
+    needs_probe: bool,
+    probes_sent: u64,
+    /// Since when the last probe has been awaited, if it is.
+    probed: Option<Instant>,
+    /// Whether it acknowledges probes; `None` until the first is answered or given up.
+    acknowledges: Option<bool>,
+    /// Whether it has called after a probe had been acknowledged.
+    reacts_late: bool,
+    has_new_work: bool,
+    last_stimulus: Instant,
+    /// When it was last sent something that needs an answer, or gave one.
+    last_debt: Instant,
+    newest_update: UpdateId,
+    /// Since when silence has been awaited.
+    restless: Option<Instant>,
+    step: Step,
+}
+
+/// What is forgotten at the end of each step.
+#[derive(Default)]
+struct Step {
+    patient_until: Option<Instant>,
+    has_asked: bool,
+    remarks: BTreeSet<String>,
+}
+
+impl Pace {
+    pub(super) fn new(link: Link, waits: Waits) -> Self {
+        Self {
+            link,
+            waits,
+            calm: Calm::Unknown,
+            needs_probe: false,
+            probes_sent: 0,
+            probed: None,
+            acknowledges: (!waits.probe).then_some(false),
+            reacts_late: false,
+            has_new_work: false,
+            last_stimulus: Instant::now(),
+            last_debt: Instant::now(),
+            newest_update: UpdateId(0),
+            restless: None,
+            step: Step::default(),
+        }
+    }
+
+    pub(super) fn note_event(&mut self, event: &Event) {
+        (self.calm, self.needs_probe, self.last_stimulus) = (Calm::Unknown, true, Instant::now());
+        match event {
+            Event::Offers(_) => self.last_debt = self.last_stimulus,
+            Event::Status(status) if status.update > Some(self.newest_update) => {
+                (self.newest_update, self.last_debt) =
+                    (status.update.unwrap_or(self.newest_update), self.last_stimulus);
+            }
+            // A probe does not outlive its stream.
+            Event::Registered { .. } => self.probed = None,
+            _ => {}
+        }
+    }
+
+    /// It has been given a line or a command.
+    pub(super) fn note_work(&mut self) {
+        (self.calm, self.has_new_work, self.last_stimulus) = (Calm::Unknown, true, Instant::now());
+        self.step.patient_until = None;
+    }
+
+    pub(super) fn note_question(&mut self) {
+        self.step.has_asked = true;
+    }
+
+    pub(super) fn end_step(&mut self) -> Option<String> {
+        std::mem::take(&mut self.step).remarks.into_iter().reduce(|all, next| all + "; " + &next)
+    }
+
+    fn remark(&mut self, remark: impl Into<String>) {
+        if self.step.remarks.len() < MOST_REMARKS {
+            self.step.remarks.insert(remark.into());
+        }
+    }
+
+    /// Takes in what was heard, and returns it if it is for the cluster.
+    pub(super) fn hear(&mut self, heard: Heard) -> Option<Call> {
+        match heard {
+            Heard::Call(call) => {
+                self.calm = Calm::Unknown;
+                let is_own_time = self.probed.is_none() && !self.has_new_work && !matches!(call, Call::Subscribe(_));
+                self.reacts_late |= is_own_time;
+                if matches!(call, Call::Acknowledge { .. }) || !call.offers().is_empty() {
+                    // A long batch of answers is progress, and no hang.
+                    self.last_debt = Instant::now();
+                    (self.probed, self.restless) = (self.probed.map(|_| self.last_debt), None);
+                }
+                return Some(call);
+            }
+            Heard::Probe(number) if number == self.probes_sent => (self.probed, self.acknowledges) = (None, Some(true)),
+            Heard::Remark(remark) => self.remark(remark),
+            Heard::Probe(_) | Heard::Nothing => {}
+        }
+        None
+    }
+
+    /// Serves it until the deadline or until `is_over`, and says whether it was over.
+    async fn serve(&mut self, deadline: Instant, is_over: impl Fn(&Self) -> bool) -> Result<bool, Cut> {
+        while !is_over(self) && self.link.ended.is_none() {
+            let heard = self.link.listen(deadline).await.map_err(|fault| self.explain(fault))?;
+            let is_late = heard.is_none() || Instant::now() > deadline + self.waits.timeout;
+            heard.and_then(|heard| self.hear(heard)).map_or(Ok(()), |call| Err(Cut::Called(call)))?;
+            if is_late {
+                break;
+            }
+        }
+        Ok(is_over(self) || self.link.ended.is_some())
+    }
+
+    async fn serve_for(&mut self, time: Duration) -> Waited {
+        self.serve(Instant::now() + time, |_| false).await.map(drop)
+    }
+
+    fn explain(&self, fault: Fault) -> Fault {
+        match fault {
+            Fault::Broken(cause) if self.probes_sent > 0 && self.acknowledges.is_none() => Fault::Broken(format!(
+                "{cause}; if the update of the unknown task `schedspec-probe` is the cause, set `probe: false`"
+            )),
+            other => other,
+        }
+    }
+
+    fn too_slow(&self, what: &str, help: &str) -> Cut {
+        Fault::Broken(format!("the framework {what} within {} of real time{help}", Period(self.waits.timeout))).into()
+    }
+
+    pub(super) async fn wait(&mut self, why: Wait) -> Waited {
+        self.link.session.release_answer();
+        self.subscription().await?;
+        self.probe().await?;
+        if self.has_new_work {
+            self.reading().await?;
+            self.silence().await?;
+            // Some clients act on what they were given only when the next event comes.
+            (self.has_new_work, self.needs_probe) = (false, true);
+            if self.acknowledges != Some(true) {
+                self.calm = Calm::Unknown;
+            }
+            self.probe().await?;
+            self.all_asleep().await?;
+        }
+        match why {
+            Wait::Quiet { owes_answer, .. } => {
+                if owes_answer {
+                    self.late_call(self.last_debt + self.waits.patience, "an answer").await?;
+                }
+                if self.reacts_late || self.acknowledges != Some(true) {
+                    self.silence().await
+                } else {
+                    self.sleep().await
+                }
+            }
+            Wait::Stillness => self.silence().await,
+            Wait::Call => {
+                let deadline = *self.step.patient_until.get_or_insert(Instant::now() + self.waits.patience);
+                let again = Instant::now() + BETWEEN_QUESTIONS;
+                if std::mem::take(&mut self.step.has_asked) && again < deadline {
+                    self.remark("waited on real time for the output");
+                    return self.serve(again, |_| false).await.and(Err(Cut::AskAgain));
+                }
+                self.late_call(deadline, "a call").await
+            }
+        }?;
+        // It may have closed its stream meanwhile.
+        self.subscription().await
+    }
+
+    async fn subscription(&mut self) -> Waited {
+        let is_over = |pace: &Self| pace.link.session.standing != Standing::Expected;
+        match self.serve(Instant::now() + self.waits.timeout, is_over).await {
+            Ok(true) => Ok(()),
+            Ok(false) if self.link.session.has_subscribed() => Err(self.too_slow("did not subscribe again", "")),
+            Ok(false) => {
+                Err(self.too_slow("did not subscribe", ": give it the address in `MESOS_MASTER` or `<master>`"))
+            }
+            Err(Cut::Called(Call::Malformed(cause))) if !self.link.session.has_subscribed() => {
+                // So that it gets the answer, and what it prints of that is in the report.
+                let _ = self.serve_for(self.waits.quiet).await;
+                Err(Fault::Broken(format!("the framework could not subscribe: {cause}")).into())
+            }
+            Err(cut) => Err(cut),
+        }
+    }
+
+    async fn probe(&mut self) -> Waited {
+        let is_over = |pace: &Self| pace.probed.is_none() || pace.link.session.standing != Standing::Subscribed;
+        loop {
+            if let Some(since) = self.probed {
+                let limit = if self.acknowledges.is_some() { self.waits.timeout } else { self.waits.patience };
+                if !self.serve(since + limit, is_over).await? {
+                    if self.acknowledges.is_some() {
+                        return Err(self.too_slow("did not finish with its events", ": it has stopped acknowledging"));
+                    }
+                    self.acknowledges = Some(false);
+                    self.remark("waited on real time for a probe, which the framework does not acknowledge");
+                }
+                self.probed = None;
+            }
+            if !std::mem::take(&mut self.needs_probe) || self.link.session.standing != Standing::Subscribed {
+                return Ok(());
+            }
+            self.link.session.send(events::heartbeat());
+            if self.acknowledges != Some(false) {
+                self.probes_sent += 1;
+                self.probed = Some(Instant::now());
+                self.link.session.send(events::probe(self.probes_sent));
+            }
+            // Some clients take a record in only when the next one begins.
+            self.link.session.send(events::heartbeat());
+        }
+    }
+
+    async fn reading(&mut self) -> Waited {
+        while self.link.has_unread_input() && self.link.ended.is_none() {
+            if self.last_stimulus.elapsed() > self.waits.timeout {
+                return Err(self.too_slow("did not read its input", ""));
+            }
+            self.serve_for(BETWEEN_LOOKS).await?;
+        }
+        Ok(())
+    }
+
+    /// Waits for a call that is due. If it comes, later silences must be longer than it took.
+    async fn late_call(&mut self, deadline: Instant, what: &str) -> Waited {
+        if Instant::now() >= deadline {
+            return Ok(());
+        }
+        self.remark(format!("waited on real time for {what}"));
+        let mut outcome = self.serve(deadline, |_| false).await.map(drop);
+        if outcome.is_ok() {
+            // It has not had its time if it is still at work.
+            outcome = self.all_asleep().await;
+        }
+        if let Err(Cut::Called(_)) = outcome {
+            self.waits.quiet = self.waits.quiet.max(self.waits.patience.min(2 * self.last_stimulus.elapsed()));
+        }
+        outcome
+    }
+
+    async fn sleep(&mut self) -> Waited {
+        if self.calm < Calm::Asleep {
+            self.all_asleep().await?;
+            self.calm = Calm::Asleep;
+        }
+        Ok(())
+    }
+
+    async fn all_asleep(&mut self) -> Waited {
+        let (start, process, is_watched) = (Instant::now(), self.link.child.id(), self.waits.watch_threads);
+        let look = || if is_watched { threads::asleep(process) } else { Some(Vec::new()) };
+        loop {
+            let before = look();
+            // A framework that waits for an answer is asleep too, but then its request is found here.
+            self.serve_for(Duration::ZERO).await?;
+            if self.link.ended.is_some() || (before.is_some() && before == look()) {
+                return Ok(());
+            } else if start.elapsed() > self.waits.timeout {
+                let help = ": if one of its threads spins by design, set `watch_threads: false`";
+                return Err(self.too_slow("did not come to rest", help));
+            }
+            self.serve_for(BETWEEN_LOOKS).await?;
+        }
+    }
+
+    async fn silence(&mut self) -> Waited {
+        if self.calm == Calm::Silent {
+            return Ok(());
+        }
+        if self.restless.get_or_insert_with(Instant::now).elapsed() > self.waits.patience + self.waits.quiet {
+            self.remark("waited on real time for silence, but the framework went on calling");
+        } else {
+            self.sleep().await?;
+            if !self.waits.quiet.is_zero() && self.link.ended.is_none() {
+                self.remark("waited on real time for silence");
+                self.serve_for(self.waits.quiet).await?;
+                self.all_asleep().await?;
+            }
+        }
+        (self.calm, self.restless) = (Calm::Silent, None);
+        Ok(())
+    }
+}

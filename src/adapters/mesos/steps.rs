@@ -1,0 +1,117 @@
+//! The steps that hand a framework work and look at what it has done with it.
+
+use std::process::Stdio;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+use tokio::io::AsyncReadExt;
+
+use crate::adapters::child::{self, Child};
+use crate::adapters::program::{self, Program};
+use crate::model::{Labels, Name, Period, Refusal};
+use crate::spec::Node;
+use crate::spec::yaml::Yaml;
+use crate::steps::matcher::schema_of;
+use crate::steps::{Declared, Parsed, Request, long_form};
+use crate::world::Fault;
+
+const RUN_COMMAND: &str = "run_command";
+const EXPECT_OUTPUT: &str = "expect_output";
+const LARGEST_OUTPUT: u64 = 16 << 20;
+
+pub(super) static STEPS: LazyLock<[Declared; 3]> = LazyLock::new(|| {
+    [
+        Declared::request::<SendLine>(),
+        command_step::<RunCommand>(RUN_COMMAND, || None),
+        command_step::<ExpectOutput>(EXPECT_OUTPUT, || Some(schema_of::<Printed>())),
+    ]
+});
+
+/// Writes a line to the framework's standard input, and waits until it has read it and reacted.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct SendLine {
+    /// The text, without its line end.
+    pub line: String,
+}
+
+impl Request for SendLine {
+    const NAME: &str = "send_line";
+    const SHORT: Option<&str> = Some("line");
+}
+
+/// Runs a command to its end, such as the framework's own client. An exit status of N is the refusal `exit-N`.
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "it is read from the node")]
+struct RunCommand(CommandLine);
+
+/// Checks what a command prints on its standard output. The command must succeed.
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "it is read from the node")]
+struct ExpectOutput(CommandLine);
+
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "they are read from the node")]
+struct CommandLine {
+    /// The program and its arguments.
+    #[schemars(with = "Vec<Json>")]
+    command: IgnoredAny,
+    /// More environment variables, beside `MESOS_MASTER`.
+    #[schemars(with = "Option<std::collections::BTreeMap<Name, Json>>")]
+    env: Option<Labels>,
+    /// The folder to run it in. Default: that of the file that names the command.
+    dir: Option<Name>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Printed {
+    /// All of it, without the last line end.
+    text: String,
+    /// Its lines.
+    lines: Vec<String>,
+    /// All of it, read as JSON.
+    json: Json,
+}
+
+fn command_step<T: DeserializeOwned + JsonSchema>(name: &str, answer: fn() -> Option<Json>) -> Declared {
+    let parse = |node: &Node| {
+        node.parse::<T>()?;
+        Ok(Parsed { arguments: Box::new(Program::named_by(node)?), tasks: Vec::new(), then_offer: None })
+    };
+    Declared::new(name, answer().is_none().then_some("command"), parse, move || (schema_of::<T>(), answer()))
+}
+
+/// The argument of a step that runs a command, written so that it runs in the same folder from a file anywhere.
+pub(super) fn portable(step: &str, argument: &Node) -> Option<Yaml> {
+    [RUN_COMMAND, EXPECT_OUTPUT].contains(&step).then(|| program::portable(&long_form(argument, Some("command"))))
+}
+
+pub(super) async fn run(program: Program, timeout: Duration) -> Result<Printed, Fault> {
+    let start = || {
+        let (stdout, ours) = child::pipe_out()?;
+        Ok((Child::start(&program, Stdio::null(), Some(stdout))?, ours))
+    };
+    let (mut child, stdout) = start().map_err(|error| child::cannot_start(&program, &error))?;
+    let (who, mut bytes) = (format!("`{}`", program.name()), Vec::new());
+    let read = async {
+        match stdout.take(LARGEST_OUTPUT + 1).read_to_end(&mut bytes).await {
+            Ok(count) if count as u64 <= LARGEST_OUTPUT => Ok(()),
+            Ok(_) => Err(Fault::Broken(format!("{who} printed more than the limit of 16 MiB"))),
+            Err(error) => Err(Fault::Broken(format!("cannot read the output of {who}: {error}"))),
+        }
+    };
+    let ended = tokio::time::timeout(timeout, async { tokio::try_join!(child.watch(&who), read) }).await;
+    let errors = child.output().map(|output| format!("; it printed: {output}")).unwrap_or_default();
+    let hung = |_| Fault::Broken(format!("{who} did not end within {} of real time{errors}", Period(timeout)));
+    let (status, ()) = ended.map_err(hung)??;
+    match status.code() {
+        Some(0) => {}
+        Some(code) => return Err(Refusal::new(format!("exit-{code}"), format!("{who} failed{errors}")).into()),
+        None => return Err(Fault::Broken(format!("{who} ended ({status}){errors}"))),
+    }
+    let lines: Vec<_> = String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect();
+    Ok(Printed { text: lines.join("\n"), lines, json: serde_json::from_slice(&bytes).unwrap_or_default() })
+}

@@ -1,0 +1,55 @@
+//! Checks a program's answer against its type, so that a misspelt or missing field never reads as zero.
+
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+use super::calls::Amounts;
+use crate::adapters::child::excerpt;
+use crate::adapters::numbers::{rounded, seconds};
+use crate::model::{Fraction, Period, Ports, Resources};
+use crate::spec::IN_PLACE;
+use crate::steps::matcher::{Shape, Unit};
+
+/// The answer as the matcher reads it. A field that is absent is null, which only `null` matches.
+pub(super) fn conform(shape: &Shape, answer: &Json) -> Result<Json, String> {
+    let wrong = |wanted: &str| format!("expected {wanted}, found {}", excerpt(answer.to_string().as_bytes()));
+    let number = || answer.as_f64().ok_or_else(|| wrong("a number"));
+    let entries = || answer.as_object().ok_or_else(|| wrong("an object"));
+    let entry = |key: &str, shape: &Shape, value: &Json| match value {
+        Json::Null => Ok((key.to_owned(), Json::Null)),
+        _ => conform(shape, value).map(|value| (key.to_owned(), value)).map_err(|cause| format!("{key}: {cause}")),
+    };
+    let unchanged = |fits: bool, wanted: &str| if fits { Ok(answer.clone()) } else { Err(wrong(wanted)) };
+    match shape {
+        Shape::Any => Ok(answer.clone()),
+        Shape::Bool => unchanged(answer.is_boolean(), "true or false"),
+        Shape::Text => unchanged(answer.is_string(), "a string"),
+        Shape::Choice(choices) => {
+            unchanged(choices.iter().any(|choice| *answer == choice.as_str()), &choices.join(" or "))
+        }
+        Shape::Ports => unchanged(Ports::deserialize(answer).is_ok(), "ports"),
+        Shape::Number(Unit::Count) => unchanged(number()?.fract() == 0.0, "a whole number"),
+        Shape::Number(Unit::Fraction) => unchanged(Fraction::deserialize(answer).is_ok(), "a fraction"),
+        Shape::Number(Unit::Period) => Ok(json!(Period(seconds(number()?).ok_or_else(|| wrong("seconds"))?))),
+        Shape::Number(Unit::Plain | Unit::Cpus | Unit::Size) => Ok(json!(rounded(number()?)?)),
+        Shape::Resources => {
+            Ok(json!(Resources::from(Amounts::deserialize(answer).map_err(|error| error.to_string())?)))
+        }
+        Shape::List(item) => {
+            answer.as_array().ok_or_else(|| wrong("a list"))?.iter().map(|each| conform(item, each)).collect()
+        }
+        Shape::Map(shape) => entries()?.iter().map(|(key, value)| entry(key, shape, value)).collect(),
+        Shape::Fields(fields) => {
+            let has_resources = fields.iter().any(|field| field.in_place);
+            if has_resources && answer[IN_PLACE].is_null() {
+                return Err(wrong("an object with `resources`"));
+            }
+            let known = |(key, value): (&String, &Json)| match fields.iter().find(|it| it.name == key && !it.in_place) {
+                Some(field) => entry(key, &field.shape, value),
+                None if has_resources && key == IN_PLACE => entry(key, &Shape::Resources, value),
+                None => Err(format!("unknown field `{key}`")),
+            };
+            entries()?.iter().map(known).collect()
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! The `process` scheduler: a child that speaks JSON lines, in step with the virtual clock.
+
+mod answer;
+mod calls;
+mod declares;
+mod events;
+mod running;
+#[cfg(test)]
+mod tests;
+mod types;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value as Json;
+
+use super::program::{self, Program};
+use crate::model::{Driver, Labels, Name, Period, Profile};
+use crate::spec::yaml::Yaml;
+use crate::spec::{Diagnostic, Node};
+use crate::steps::matcher::schema_of;
+use crate::steps::{Configured, Declared, Manual, SchedulerKind};
+use crate::world::{Fault, Habitat, Instance, Launcher};
+
+/// A program in any language that speaks JSON lines on its standard input and output.
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "some are read from the node")]
+struct Configuration {
+    /// The program and its arguments.
+    #[schemars(with = "Vec<Json>")]
+    command: IgnoredAny,
+    /// More environment variables.
+    #[schemars(with = "Option<std::collections::BTreeMap<Name, Json>>")]
+    env: Option<Labels>,
+    /// The folder to run it in. Default: that of the file that names the command.
+    dir: Option<Name>,
+    /// Its own configuration, which it gets as JSON.
+    #[serde(default)]
+    config: Json,
+    /// Its steps: the names of shared ones, and its own as `NAME: {arguments, answer, short}`.
+    #[schemars(with = "Option<Vec<Json>>")]
+    declares: Option<IgnoredAny>,
+    /// What it says of itself, such as `takes_offers: false`.
+    #[serde(default)]
+    profile: Profile,
+    /// The names of the tasks that its configuration asks for.
+    #[serde(default)]
+    tasks: Vec<Name>,
+    /// How much real time it has for each message. Default: 10s.
+    timeout: Option<Period>,
+}
+
+pub(super) struct Process;
+
+impl SchedulerKind for Process {
+    fn name(&self) -> &str {
+        "process"
+    }
+
+    fn manual(&self) -> Manual {
+        let summary = "A program in any language that speaks JSON lines, on the virtual clock.";
+        Manual { summary, configuration: Some(schema_of::<Configuration>), ..Manual::default() }
+    }
+
+    fn steps(&self) -> &[Declared] {
+        &[]
+    }
+
+    fn has_open_steps(&self) -> bool {
+        true
+    }
+
+    fn portable(&self, configuration: &Node) -> Yaml {
+        program::portable(configuration)
+    }
+
+    fn configure(&self, node: &Node) -> Result<Arc<dyn Configured>, Diagnostic> {
+        let Configuration { config, profile, tasks, timeout, .. } = node.parse()?;
+        let (steps, codecs) = node.get("declares").map(declares::read).transpose()?.unwrap_or_default();
+        let (program, timeout) = (Program::named_by(node)?, timeout.unwrap_or(Period::seconds(10)).0);
+        Ok(Arc::new(Arc::new(Prepared { program, config, profile, tasks, timeout, steps, codecs })))
+    }
+}
+
+struct Prepared {
+    program: Program,
+    config: Json,
+    profile: Profile,
+    tasks: Vec<Name>,
+    timeout: Duration,
+    steps: Vec<Declared>,
+    /// One for each of the steps.
+    codecs: Vec<declares::Codec>,
+}
+
+impl Launcher for Arc<Prepared> {
+    fn start(&self, driver: &mut dyn Driver) -> Result<Box<dyn Instance>, Fault> {
+        Ok(Box::new(running::Running::start(self, driver)?))
+    }
+
+    fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    fn habitat(&self) -> Habitat {
+        Habitat::Lockstep
+    }
+}
+
+impl Configured for Arc<Prepared> {
+    fn steps(&self) -> &[Declared] {
+        &self.steps
+    }
+
+    fn tasks(&self) -> Vec<Name> {
+        self.tasks.clone()
+    }
+}

@@ -1,0 +1,183 @@
+//! The `mesos` scheduler. The ignored tests need the real clients, which `tests/frameworks/make-venv` installs.
+
+#![cfg(feature = "cli")]
+
+#[path = "frameworks/support.rs"]
+mod support;
+
+use schedspec::FailureKind::{Expectation, Refusal, Scheduler};
+use support::{Spec, all_passed, run, violation};
+
+const LAUNCH: &str = "send_line: run web 1 64, send_offer: a1";
+const START: &str = "send_line: run web 1 64, send_offer: a1, send_status: {task: web, state: running}";
+
+/// A spec for one of the frameworks of variant.py.
+fn variant(name: &str, options: &str, steps: &str) -> Spec {
+    Spec::new(&format!(
+        "
+scheduler:
+  mesos: {{command: [python3, ROOT/tests/frameworks/variant.py, {name}, <tmp>/state], env: {{PYTHONPATH: ROOT/examples/mesos}}, {options}}}
+cluster: {{agents: {{a1: {{cpus: 4, mem: 8GiB}}}}}}
+steps: [{steps}]"
+    ))
+}
+
+#[test]
+fn the_example_passes_and_the_report_says_where_it_waited_on_real_time() {
+    let run = all_passed(run("examples/mesos/specs"));
+    assert!(run.cases[0].steps[0].note.as_ref().unwrap().contains("real time"));
+}
+
+#[test]
+fn each_faulty_framework_breaks_its_invariant_although_the_spec_does_not_look() {
+    let steps = format!("{START}, send_offer: a1, expect_tasks: {{web: running}}");
+    variant("Framework", "", &steps).passes();
+    for (name, invariant) in [
+        ("ReusesOffers", "offer-reuse"),
+        ("Overcommits", "overcommit"),
+        ("NeverAcknowledges", "unacknowledged-status"),
+        ("HoardsOffers", "offer-hoarding"),
+    ] {
+        variant(name, "patience: 500ms", &steps).fails(violation(invariant), "");
+    }
+}
+
+#[test]
+fn that_nothing_happened_does_not_pass_because_the_framework_was_slow() {
+    let steps = format!("{START}, expect_killed_tasks: []");
+    variant("Framework", "", &steps).passes();
+    for name in ["KillsOnAnotherThread", "SlowCallbacks"] {
+        variant(name, "patience: 1s", &steps).fails(Expectation, "unexpected web");
+    }
+    variant("KillsOnAnotherThread", "patience: 1s, probe: false", &steps).fails(Expectation, "unexpected web");
+    variant("SleepsBeforeKilling", "patience: 1s, quiet: 2s", &steps).fails(Expectation, "unexpected web");
+    variant("AnswersOffersLate", "", &format!("{LAUNCH}, expect_launched_tasks: []"))
+        .fails(Expectation, "unexpected web");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_thread_that_is_still_working_is_waited_for() {
+    let steps = format!("{START}, expect_killed_tasks: []");
+    variant("ComputesBeforeKilling", "patience: 1s, quiet: 0s", &steps).fails(Expectation, "unexpected web");
+}
+
+#[test]
+fn a_late_call_meets_an_expectation_and_breaks_the_earlier_ones_of_its_window() {
+    variant("SleepsBeforeKilling", "", &format!("{START}, expect_killed_tasks: [web]")).passes();
+    let steps = format!("{START}, expect_calls: {{kill: 0}}, expect_killed_tasks: [web]");
+    variant("SleepsBeforeKilling", "", &steps).fails(Expectation, "kill");
+}
+
+#[test]
+fn the_probe_stays_out_of_the_history_and_can_be_switched_off() {
+    let steps = format!("{START}, expect_calls: {{acknowledge: 1, kill: 0, reconcile: 0}}");
+    variant("DistrustsStrangers", "", &steps).passes();
+    variant("CrashesOnStrangers", "", &steps).fails(Scheduler, "set `probe: false`");
+    variant("CrashesOnStrangers", "probe: false", &steps).passes();
+}
+
+#[test]
+fn a_framework_that_misbehaves_fails_with_the_cause() {
+    let steps = "send_offer: a1, expect_no_violation";
+    let report = variant("CrashesOnOffers", "", steps).report();
+    assert!(
+        report.contains("the framework ended (exit status: 1)") && report.contains("no offers, please"),
+        "{report}"
+    );
+    variant("HangsOnOffers", "timeout: 5s", steps).fails(Scheduler, "within 5s of real time");
+    variant("FloodsOnOffers", "timeout: 5m", steps).fails(Scheduler, "limit of 256 MiB");
+    variant("SpeaksProtobuf", "", steps).fails(Scheduler, "415 Unsupported Media Type: the request is in protobuf");
+    variant("SendsNonsense", "", steps)
+        .fails(violation("invalid-operation"), "400 Bad Request: `kill.task_id` is missing");
+    variant("SendsNonsense", "", "send_offer: a1, expect_violation: invalid-operation").passes();
+    let other =
+        |configuration| Spec::new(&format!("scheduler: {{mesos: {configuration}}}\nsteps: [expect_no_violation]"));
+    other("{command: ['true']}").fails(Scheduler, "ended before it subscribed");
+    other("{command: [sleep, 600], timeout: 100ms}").fails(Scheduler, "did not subscribe within 100ms");
+    other("{command: [./nowhere]}").fails(Scheduler, "cannot start `./nowhere`");
+    other("{command: sleep 600}").is_invalid("expected a list");
+}
+
+#[test]
+fn a_restart_keeps_only_what_the_framework_had_saved() {
+    let steps = format!("{START}, restart_scheduler, send_line: kill web, stabilize: {{for: 1m}}, expect_tasks: {{web: killed}}");
+    variant("Framework", "clock: master_only", &steps).passes();
+    variant("LosesWorkOnRestart", "clock: master_only, patience: 500ms", &steps).fails(Expectation, "actual running");
+    // It saves that the job has been launched only after the ACCEPT has been answered.
+    let steps = format!("restart_scheduler: {{crash_after: accept}}, {LAUNCH}, send_offer: a1, expect_no_violation");
+    variant("Framework", "", &steps).fails(violation("duplicate-task"), "web");
+}
+
+#[test]
+fn a_call_while_the_master_is_away_is_refused_and_lost() {
+    let steps =
+        format!("{START}, disconnect, send_line: kill web, reconnect, stabilize, expect_tasks: {{web: running}}");
+    variant("Framework", "", &steps).passes();
+}
+
+#[test]
+fn moving_the_clock_must_be_accepted() {
+    let steps = "advance: 5s, expect_no_violation";
+    variant("Framework", "", steps).is_invalid("real time");
+    variant("Framework", "clock: master_only", steps).passes();
+}
+
+#[test]
+fn commands_hand_over_work_and_check_what_is_printed() {
+    let spec = |steps: &str| variant("Framework", "patience: 300ms", steps);
+    let get =
+        "import sys, urllib.request as u; print(u.build_opener(u.ProxyHandler({})).open(sys.argv[1]).read().decode())";
+    spec(&format!(
+        "expect_output: {{command: [python3, -c, '{get}', 'http://<master>/version'], json: {{version: 1.*}}}}"
+    ))
+    .passes();
+    spec("run_command: [sh, -c, 'echo $MESOS_MASTER > <tmp>/a'], expect_output: {command: [cat, <tmp>/a], text: '127.0.0.1:*'}")
+        .passes();
+    spec("expect_output: {command: [seq, 3], lines: [1, 2]}").fails(Expectation, "unexpected");
+    spec("expect_output: {command: [cat, nothing], text: ''}").fails(Expectation, "exit-1");
+    spec("expect_output: {command: [seq, 3]}").is_invalid("checks nothing");
+    spec("run_command: [sh, -c, 'echo oops >&2; exit 3'], expect_no_violation").fails(Refusal, "oops");
+    spec("run_command: [sh, -c, 'exit 3'], expect_refused: exit-3").passes();
+    spec("run_command: ['yes'], expect_no_violation").fails(Scheduler, "limit of 16 MiB");
+}
+
+#[test]
+fn a_command_is_run_again_until_its_output_holds() {
+    let steps = "expect_output: {command: [sh, -c, 'echo >> <tmp>/runs; cat <tmp>/runs'], lines: {min: 3}}";
+    variant("Framework", "patience: 1m", steps).passes();
+}
+
+#[test]
+#[ignore = "needs tests/frameworks/make-venv"]
+fn each_real_client_goes_from_subscribe_to_teardown() {
+    assert_eq!(all_passed(run("tests/frameworks/specs/clients.yaml")).cases.len(), 4);
+}
+
+#[test]
+#[ignore = "needs tests/frameworks/make-venv"]
+fn task_processing_copes_with_awkward_offers_and_updates() {
+    all_passed(run("tests/frameworks/specs/task_processing/awkward.yaml"));
+}
+
+#[test]
+#[ignore = "needs tests/frameworks/make-venv"]
+fn task_processing_shows_each_of_its_defects() {
+    let run = run("tests/frameworks/specs/task_processing/defects.yaml");
+    let causes = [
+        "`offer-hoarding`",
+        "expected running, actual killed",
+        "`invalid-operation`",
+        "missing web.1",
+        "expected 3, actual 2",
+    ];
+    assert_eq!(run.cases.len(), causes.len());
+    for (case, cause) in run.cases.iter().zip(causes) {
+        assert!(
+            case.failure().is_some_and(|it| it.diagnostic.message.contains(cause)),
+            "{}: {:?}",
+            case.id,
+            case.outcome
+        );
+    }
+}
