@@ -21,7 +21,7 @@ impl Selector {
         node.expect_scalar("a name")?;
         let text: Name = node.parse()?;
         let launch = text.strip_prefix("launch#").map(|number| match number.parse::<usize>() {
-            Ok(number @ 1..) => Ok(number - 1),
+            Ok(number @ 1..) if Self::of_launch(number - 1) == text => Ok(number - 1),
             _ => Err(node.error("launches are counted from 1, as in `launch#1`")),
         });
         Ok(Self { node: node.clone(), launch: launch.transpose()?, pattern: Pattern::new(text) })
@@ -31,9 +31,9 @@ impl Selector {
         self.pattern.is_wild()
     }
 
-    /// Whether it names this launch by something other than its name.
-    pub(crate) fn identifies(&self, id: &str, task: Option<TaskIndex>) -> bool {
-        self.pattern.text() == id || (self.launch.is_some() && self.launch == task)
+    /// How a spec names a launch by its order.
+    pub(crate) fn of_launch(task: TaskIndex) -> Name {
+        smol_str::format_smolstr!("launch#{}", task + 1)
     }
 
     /// The latest launch of each name that matches, in the order of launching.

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::census::Census;
 use super::queue_watch::QueueWatch;
 use super::{Expectation, Failure, FailureKind, Outcome, Step};
-use crate::cluster::{Change, Cluster, Invariant};
+use crate::cluster::{Change, Cluster, Invariant, TaskIndex};
 use crate::model::{Period, TaskState};
 use crate::steps::Configured;
 use crate::world::{Arguments, Fault, Wait, World};
@@ -38,6 +39,10 @@ pub(crate) struct Stage {
     pub skipped: bool,
     /// Filled only if it is `Some` to begin with.
     pub history: Option<Vec<Moment>>,
+    /// By the address of the selector that each is for.
+    pub(super) censuses: foldhash::HashMap<usize, Census>,
+    /// The tasks that changed in the latest move.
+    pub(super) changed_tasks: Vec<TaskIndex>,
     /// Whether the last thing that happened was a settling.
     settled: bool,
     queues: Option<QueueWatch>,
@@ -63,6 +68,8 @@ impl Stage {
             now_or_never: false,
             skipped: false,
             history: None,
+            censuses: Default::default(),
+            changed_tasks: Vec::new(),
             settled: false,
             queues,
             idle_moves: 0,
@@ -136,6 +143,9 @@ impl Stage {
             queues.after_move(&mut self.world)?;
         }
         let World { cluster, changes, .. } = &mut self.world;
+        self.changed_tasks.clear();
+        self.changed_tasks
+            .extend(changes.iter().filter_map(|it| if let Change::Task(task) = it { Some(task) } else { None }));
         let state = |change: &Change| match change {
             Change::Launched(task) | Change::Task(task) => Some(cluster.state_of(*task)),
             _ => None,

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use crate::cluster::{Cluster, TaskIndex};
 use crate::model::Name;
 use crate::model::text::brief_list;
 use crate::spec::{Diagnostic, Node};
@@ -49,7 +50,7 @@ struct Spread {
     distinct: Option<Expected>,
     written: Node,
     /// Under `always`, a pattern may match nothing for a while.
-    may_match_nothing: bool,
+    is_rule: bool,
 }
 
 impl Spread {
@@ -67,37 +68,52 @@ impl Spread {
             return Err(node.error("this expectation checks nothing").with_help("give `each`, `distinct` or both"));
         }
         let tasks = names.launched_task(node.nearest("tasks"))?;
-        Body::expectation(Self {
-            tasks,
-            over,
-            each,
-            distinct,
-            written: node.clone(),
-            may_match_nothing: context.in_rule,
-        })
+        Body::expectation(Self { tasks, over, each, distinct, written: node.clone(), is_rule: context.in_rule })
+    }
+}
+
+/// The class of a task that has no place.
+const NOWHERE: &str = "";
+
+impl Spread {
+    /// Where a task is, if it is active.
+    fn place(&self, cluster: &Cluster, task: TaskIndex) -> Option<Name> {
+        let record = Some(&cluster.tasks()[task]).filter(|_| cluster.state_of(task).is_active())?;
+        let agent = &cluster.agents()[record.agent].info;
+        let place = match self.over.as_str() {
+            "agent" => Some(agent.name.clone()),
+            "label" => Some(agent.label.clone().unwrap_or("(default)".into())),
+            "executor" => record.executor.as_ref().map(|executor| format!("{} on {}", executor.id, agent.name).into()),
+            attribute => agent.attributes.get(attribute).cloned(),
+        };
+        Some(place.unwrap_or(NOWHERE.into()))
     }
 }
 
 impl Expectation for Spread {
     fn check(&self, stage: &mut Stage) -> Outcome {
-        let (cluster, mut places) = (stage.cluster(), BTreeMap::<Name, usize>::new());
-        for task in self.tasks.tasks(cluster).into_iter().filter(|task| cluster.state_of(*task).is_active()) {
-            let record = &cluster.tasks()[task];
-            let agent = &cluster.agents()[record.agent].info;
-            let place = match self.over.as_str() {
-                "agent" => Some(agent.name.clone()),
-                "label" => Some(agent.label.clone().unwrap_or("(default)".into())),
-                "executor" => {
-                    record.executor.as_ref().map(|executor| format!("{} on {}", executor.id, agent.name).into())
-                }
-                attribute => agent.attributes.get(attribute).cloned(),
-            };
-            let nowhere = || Failure::unmet(format!("{} on {} has no `{}`", record.name, agent.name, self.over));
-            *places.entry(place.ok_or_else(nowhere)?).or_default() += 1;
+        if self.is_rule && self.tasks.is_wild() {
+            return self.check_places(stage.census(&self.tasks, |cluster, task| self.place(cluster, task)));
         }
-        if places.is_empty() && !self.may_match_nothing {
+        let (cluster, mut places) = (stage.cluster(), BTreeMap::new());
+        for place in self.tasks.tasks(cluster).into_iter().filter_map(|task| self.place(cluster, task)) {
+            *places.entry(place).or_default() += 1;
+        }
+        if places.is_empty() && !self.is_rule {
             let failure = self.tasks.nothing("no task that is active", cluster.task_names().keys());
             return Err(Failure { kind: FailureKind::Unmatched, ..failure });
+        }
+        self.check_places(&places)
+    }
+}
+
+impl Spread {
+    fn check_places(&self, places: &BTreeMap<Name, usize>) -> Outcome {
+        if let Some(count) = places.get(NOWHERE) {
+            return Err(Failure::unmet(format!(
+                "{count} of the tasks that match `{}` have no `{}`",
+                self.tasks, self.over
+            )));
         }
         let failing = |expected: &Option<Expected>, count: &usize| {
             expected.as_ref().is_some_and(|it| !it.holds(&Json::from(*count)))

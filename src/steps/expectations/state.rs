@@ -44,7 +44,7 @@ struct Tasks {
     groups: Vec<Group>,
     written: Node,
     /// Under `always`, a pattern may match nothing for a while.
-    may_match_nothing: bool,
+    is_rule: bool,
 }
 
 impl Tasks {
@@ -60,25 +60,45 @@ impl Tasks {
         if groups.is_empty() {
             return Err(node.error("this expectation checks nothing"));
         }
-        Body::expectation(Self { groups, written: node.clone(), may_match_nothing: context.in_rule })
+        Body::expectation(Self { groups, written: node.clone(), is_rule: context.in_rule })
+    }
+}
+
+impl Tasks {
+    /// Whether a pattern of a rule holds, by its running counts.
+    fn holds_by_census(group: &Group, stage: &mut Stage) -> bool {
+        let counts = stage.census(&group.selector, |cluster, task| {
+            let describe = |item: &Item, expected: &Expected| task_view::describe(cluster, item, expected);
+            Some(if group.describes(&task_view::item(cluster, task), &describe) { "described" } else { "other" }.into())
+        });
+        let count = |class| counts.get(class).copied().unwrap_or_default();
+        group.holds_of(count("described"), count("other"), true)
     }
 }
 
 impl Expectation for Tasks {
     fn check(&self, stage: &mut Stage) -> Outcome {
+        let is_settled =
+            |group: &Group| self.is_rule && group.selector.is_wild() && Self::holds_by_census(group, stage);
+        let settled: Vec<_> = self.groups.iter().map(is_settled).collect();
         let (cluster, mut notes) = (stage.cluster(), Vec::new());
         let describe = |item: &Item, expected: &Expected| task_view::describe(cluster, item, expected);
-        let compare = |group: &Group| {
+        let mut compare = |group: &Group| {
             let items: Vec<_> =
                 group.selector.tasks(cluster).into_iter().map(|task| task_view::item(cluster, task)).collect();
-            let difference = group.compare(items.iter(), &describe, self.may_match_nothing, &mut notes);
+            let difference = group.compare(items.iter(), &describe, self.is_rule, &mut notes);
             notes.extend(
                 (difference.is_some() && items.is_empty())
                     .then(|| format!("no task `{}` has been launched", group.selector)),
             );
             difference
         };
-        let differences: Vec<_> = self.groups.iter().map(compare).collect();
+        let differences: Vec<_> = self
+            .groups
+            .iter()
+            .zip(settled)
+            .map(|(group, settled)| if settled { None } else { compare(group) })
+            .collect();
         if differences.iter().all(Option::is_none) {
             return Ok(());
         }

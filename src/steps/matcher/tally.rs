@@ -1,7 +1,9 @@
 //! Expectations on named things: a list of them, how many there are, or groups of them by pattern.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use serde_json::{Value as Json, json};
 
 use super::pairing::pair_up;
@@ -58,6 +60,19 @@ impl Group {
         self.count.is_some()
     }
 
+    pub(crate) fn describes(&self, item: &Item, describe: Describe) -> bool {
+        self.details.as_ref().is_none_or(|details| details.holds(&describe(item, details)))
+    }
+
+    /// Whether it holds when so many matching things are as described, and so many are not.
+    pub(crate) fn holds_of(&self, described: usize, others: usize, may_match_nothing: bool) -> bool {
+        match &self.count {
+            Some(count) => count.holds(&described.into()),
+            None if self.selector.is_wild() => others == 0 && (described > 0 || may_match_nothing),
+            None => others == 0 && described == 1,
+        }
+    }
+
     /// `None` if it holds of the matching items, and otherwise the value as it would have to be written.
     pub(crate) fn compare<'a>(
         &self,
@@ -76,12 +91,7 @@ impl Group {
                 _ => described += item.times,
             }
         }
-        let holds = match &self.count {
-            Some(count) => count.holds(&described.into()),
-            None if self.selector.is_wild() => others == 0 && (described > 0 || may_match_nothing),
-            None => others == 0 && described == 1,
-        };
-        if holds {
+        if self.holds_of(described, others, may_match_nothing) {
             return None;
         }
         if let Some((item, details, actual)) = first_other.as_ref().filter(|_| self.selector.is_wild()) {
@@ -179,13 +189,15 @@ impl Tally {
 struct Index<'a> {
     items: &'a [Item],
     by_label: BTreeMap<Name, Vec<usize>>,
+    /// By id and by `launch#N`, made if a name is no label.
+    by_identity: OnceCell<HashMap<Name, Vec<usize>>>,
 }
 
 impl<'a> Index<'a> {
     fn new(items: &'a [Item]) -> Self {
         let mut by_label = BTreeMap::<_, Vec<_>>::new();
         items.iter().enumerate().for_each(|(at, item)| by_label.entry(item.label.clone()).or_default().push(at));
-        Self { items, by_label }
+        Self { items, by_label, by_identity: OnceCell::new() }
     }
 
     fn matching(&self, selector: &Selector) -> Vec<usize> {
@@ -193,7 +205,15 @@ impl<'a> Index<'a> {
         if !labelled.is_empty() || selector.is_wild() {
             return labelled;
         }
-        (0..self.items.len()).filter(|at| selector.identifies(&self.items[*at].id, self.items[*at].task)).collect()
+        let by_identity = self.by_identity.get_or_init(|| {
+            let mut index = HashMap::<_, Vec<_>>::default();
+            for (at, item) in self.items.iter().enumerate() {
+                let identities = item.task.map(Selector::of_launch).into_iter().chain([item.id.clone()]);
+                identities.for_each(|identity| index.entry(identity).or_default().push(at));
+            }
+            index
+        });
+        by_identity.get(selector.pattern.text()).cloned().unwrap_or_default()
     }
 }
 
