@@ -149,7 +149,7 @@ extends: _without-offers.yaml
 scheduler: {scripted: {decline_for: 1h}}
 cases:
   - {restart: {config: {profile: {roles: [web]}}}, role: web, declines: 0}
-  - {restart: {from: _declining.yaml}, role: batch, declines: 1}
+  - {restart: {from: _declining.json}, role: batch, declines: 1}
   - {restart: {change: {profile: {takes_offers: true}}}, role: test, declines: 1}
 allow: [offer-hoarding]
 steps:

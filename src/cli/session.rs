@@ -58,10 +58,11 @@ impl Session {
         let (output, check_only) = (&mut self.output, self.options.check_only);
         output.all_steps = !check_only && (self.all_steps || suite.cases.len() == 1);
         progress.print(output, |output| output.errors(&suite.errors));
-        suite.run(&self.options, |case| {
-            cases_done.fetch_add(1, Relaxed);
-            if !check_only || case.outcome.is_bad() {
-                progress.print(output, |output| output.case(case));
+        suite.run(&self.options, |cases| {
+            cases_done.fetch_add(cases.len() as u64, Relaxed);
+            let mut shown = cases.iter().filter(|case| !check_only || case.outcome.is_bad()).peekable();
+            if shown.peek().is_some() {
+                progress.print(output, |output| shown.try_for_each(|case| output.case(case)));
             }
         })
     }

@@ -150,7 +150,11 @@ fn hire(shared: &Arc<Shared>, results: &mut Results) -> Option<(Arc<Desk>, Watch
 }
 
 /// One record for each case, in order, whatever the number of jobs.
-pub(crate) fn run_cases(cases: Vec<Case>, options: &Options, mut progress: impl FnMut(&CaseRecord)) -> Vec<CaseRecord> {
+pub(crate) fn run_cases(
+    cases: Vec<Case>,
+    options: &Options,
+    mut progress: impl FnMut(&[CaseRecord]),
+) -> Vec<CaseRecord> {
     let (count, results) = (cases.len(), Mutex::default());
     let (next, stopping, all_done) = Default::default();
     let shared = Arc::new(Shared { cases, options: options.clone(), next, stopping, results, all_done });
@@ -182,7 +186,7 @@ pub(crate) fn run_cases(cases: Vec<Case>, options: &Options, mut progress: impl 
             records.push(record.unwrap_or_else(|| CaseRecord::new(&shared.cases[records.len()], CaseOutcome::NotRun)));
         }
         drop(results);
-        records[reported..].iter().for_each(&mut progress);
+        progress(&records[reported..]);
         if is_over {
             return records;
         }

@@ -50,6 +50,7 @@ impl Suite {
     }
 
     /// The specs in a text, as if it were the file at `path`.
+    #[cfg(test)]
     pub(crate) fn of_text(schedulers: Schedulers, path: &Path, text: &str) -> Self {
         let mut suite = Self { cases: Vec::new(), errors: Vec::new(), started: Instant::now() };
         suite.extend(cases_of(&Source::new(path, text), &Arc::new(Library { schedulers, files: Files::default() })));
@@ -65,8 +66,8 @@ impl Suite {
         }
     }
 
-    /// Runs every case, and shows each record to `progress`, in order, soon after it is ready.
-    pub(crate) fn run(self, options: &Options, progress: impl FnMut(&CaseRecord)) -> Run {
+    /// Runs every case, and shows the records to `progress` in batches, in order, soon after they are ready.
+    pub(crate) fn run(self, options: &Options, progress: impl FnMut(&[CaseRecord])) -> Run {
         let cases = run_cases(self.cases, options, progress);
         Run { cases, errors: self.errors, interrupted: options.is_interrupted(), elapsed: self.started.elapsed() }
     }

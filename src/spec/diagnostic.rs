@@ -42,10 +42,6 @@ impl Diagnostic {
         self
     }
 
-    pub(crate) fn with_note(mut self, note: impl Into<String>) -> Self {
-        self.notes.push(note.into());
-        self
-    }
 
     pub(crate) fn with_related(mut self, span: &Span, why: impl Into<String>) -> Self {
         self.related.push((span.clone(), why.into()));

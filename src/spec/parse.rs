@@ -86,7 +86,8 @@ impl<'a> Builder<'a> {
                     ScalarStyle::Plain => Kind::Plain(text.into()),
                     _ => Kind::Quoted(text.into()),
                 };
-                self.finish(Node::new(kind, here()), anchor, Extent { nodes: 1, depth: 0 });
+                let span = Span::new(self.source, bytes.start..bytes.start + scalar_length(here().text(), style));
+                self.finish(Node::new(kind, span), anchor, Extent { nodes: 1, depth: 0 });
             }
             Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
                 if self.open.len() == DEEPEST {
@@ -170,6 +171,24 @@ impl<'a> Builder<'a> {
             invalid.suggesting(line, [""; 0])
         }
     }
+}
+
+/// The parser's span of a quoted scalar runs on over the blanks and the comment after it.
+fn scalar_length(written: &str, style: ScalarStyle) -> usize {
+    let (quote, escape) = match style {
+        ScalarStyle::SingleQuoted => (b'\'', b'\''),
+        ScalarStyle::DoubleQuoted => (b'"', b'\\'),
+        _ => return written.len(),
+    };
+    let (bytes, mut at) = (written.as_bytes(), 1);
+    while let Some(&byte) = bytes.get(at) {
+        let escapes = byte == escape && (escape != quote || bytes.get(at + 1) == Some(&quote));
+        if byte == quote && !escapes {
+            return at + 1;
+        }
+        at += if escapes { 2 } else { 1 };
+    }
+    written.len()
 }
 
 fn too_deep() -> Diagnostic {

@@ -56,7 +56,7 @@ fn survey(session: &Session, cases: Vec<Case>, check_only: bool) -> Vec<CaseReco
     let options = Options { survey: true, check_only, fail_fast: false, trace: false, ..session.options.clone() };
     let done = Arc::default();
     let _progress = Progress::start(&done, Some(cases.len() as u64), "cases");
-    run_cases(cases, &options, |_| _ = done.fetch_add(1, Relaxed))
+    run_cases(cases, &options, |cases| _ = done.fetch_add(cases.len() as u64, Relaxed))
 }
 
 /// The cases outside the run's paths that are in or below the folder of a fragment that would be rewritten.

@@ -22,6 +22,7 @@ pub(crate) const ADD_AGENT: StepKind = StepKind {
         let agent = schema_of::<AgentSpec>();
         let mut named = agent.clone();
         named["properties"]["agent"] = json!({"type": "string", "description": "Its name."});
+        named["properties"]["name"] = json!({"type": "string", "description": "The same as `agent`."});
         Syntax::described_by::<AddAgent>(json!({"anyOf": [{"type": "object", "additionalProperties": agent}, named]}))
     },
     compile: AddAgent::compile,

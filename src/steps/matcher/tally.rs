@@ -167,6 +167,7 @@ impl Tally {
         let count = Shape::Number(Unit::Count).expected_schema();
         let mut details = Shape::Fields(fields.to_vec()).expected_schema();
         details["properties"]["count"] = count.clone();
+        details["properties"]["count"]["description"] = "How many match the name and are as described.".into();
         let name = json!({"type": ["string", "number"]});
         let groups = json!({"type": "object", "minProperties": 1, "additionalProperties": {"anyOf": [count, details]}});
         json!({"anyOf": [{"type": "array", "items": name}, name, groups]})
