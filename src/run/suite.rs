@@ -1,6 +1,6 @@
 //! The cases of some spec files, each with a stable and unique id.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -51,7 +51,7 @@ impl Suite {
 
     /// The specs in a text, as if it were the file at `path`.
     #[cfg(test)]
-    pub(crate) fn of_text(schedulers: Schedulers, path: &Path, text: &str) -> Self {
+    pub(crate) fn of_text(schedulers: Schedulers, path: &std::path::Path, text: &str) -> Self {
         let mut suite = Self { cases: Vec::new(), errors: Vec::new(), started: Instant::now() };
         suite.extend(cases_of(&Source::new(path, text), &Arc::new(Library { schedulers, files: Files::default() })));
         suite

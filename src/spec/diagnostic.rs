@@ -43,6 +43,11 @@ impl Diagnostic {
     }
 
 
+    pub(crate) fn with_note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
     pub(crate) fn with_related(mut self, span: &Span, why: impl Into<String>) -> Self {
         self.related.push((span.clone(), why.into()));
         self

@@ -15,7 +15,7 @@ use std::time::Duration;
 pub(crate) use desk::CrashPoint;
 pub(crate) use guard::{Pulse, catch_panic};
 pub(crate) use instance::{Arguments, Fault, Habitat, Instance, Launcher, Wait};
-pub(crate) use window::{Fate, Message, Target, Window};
+pub(crate) use window::{Message, Target, Window};
 pub(crate) use wire::News;
 
 use crate::cluster::{Change, Cluster, Invariant};

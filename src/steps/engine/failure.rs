@@ -98,9 +98,8 @@ impl Failure {
         self.and(|diagnostic| diagnostic.with_help(help))
     }
 
-    pub(crate) fn with_notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
-        self.diagnostic.notes.extend(notes);
-        self
+    pub(crate) fn with_notes(self, notes: impl IntoIterator<Item = String>) -> Self {
+        self.and(|diagnostic| notes.into_iter().fold(diagnostic, Diagnostic::with_note))
     }
 }
 
