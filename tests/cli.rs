@@ -250,3 +250,16 @@ fn watch_reruns_what_a_saved_file_affects() {
     watch.until("waiting").says("2 passed in");
     watch.interrupt().exits(0);
 }
+
+#[cfg(unix)]
+#[test]
+fn watch_follows_a_schedulers_script() {
+    let project = Project::empty();
+    project.run(&["init", "--scheduler", "process"]).exits(0);
+    let watch = Running::start(project.command(&["run", "--watch"]));
+    watch.until("waiting").says("1 passed in");
+    project.write("draft", "raise SystemExit('not today')");
+    std::fs::rename(project.path("draft"), project.path("scheduler.py")).unwrap();
+    watch.until("waiting").says("not today").says("1 failed");
+    watch.interrupt().exits(1);
+}

@@ -47,7 +47,6 @@ fn every_example_of_a_step_uses_it_and_passes() {
     project.run(&["run"]).exits(0);
 }
 
-/// A block that names a file, such as a fragment or a program, shows a part of a project and cannot run alone.
 #[test]
 fn every_whole_spec_in_the_manual_passes() {
     let project = Project::empty();

@@ -22,6 +22,10 @@ pub(super) enum Template {
     Service,
     /// Your own scheduler, as a Rust crate.
     Rust,
+    /// Your own scheduler in any language, here Python.
+    Process,
+    /// Your own framework on the Mesos HTTP API, here in Python.
+    Mesos,
 }
 
 macro_rules! example {
@@ -42,6 +46,16 @@ impl Template {
                 ("tests/specs.rs", include_str!("templates/harness.rs")),
                 example!("first_fit", "specs/_setup.yaml"),
                 example!("first_fit", "specs/placement.yaml"),
+            ],
+            Self::Process => &[
+                example!("python", "scheduler.py"),
+                example!("python", "specs/_setup.yaml"),
+                example!("python", "specs/waiting.yaml"),
+            ],
+            Self::Mesos => &[
+                example!("mesos", "framework.py"),
+                example!("mesos", "specs/_setup.yaml"),
+                example!("mesos", "specs/lifecycle.yaml"),
             ],
         }
     }

@@ -1,6 +1,6 @@
 //! What a timeline shows of a case, recorded only when one is asked for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use smol_str::ToSmolStr;
 
 use crate::cluster::{AgentIndex, Change, Cluster, TaskIndex};
-use crate::model::{Fraction, Lot, Name, Period, Resources};
+use crate::model::{Fraction, Name, Period, Resources, TaskState};
 use crate::steps::queues::{ExpectQueue, ExpectUsage};
 use crate::steps::{Moment, Question, Stage};
 use crate::world::Message;
@@ -33,7 +33,7 @@ pub(crate) struct Trace {
     agents: Vec<AgentTrace>,
     tasks: Vec<TaskTrace>,
     queues: BTreeMap<Name, Track<Shares>>,
-    left_out: std::collections::BTreeSet<&'static str>,
+    left_out: BTreeSet<&'static str>,
     #[serde(skip)]
     drawn_tasks: BTreeMap<TaskIndex, usize>,
     #[serde(skip)]
@@ -181,7 +181,7 @@ impl Trace {
                 states: Vec::new(),
             });
         }
-        let has_ended = state.is_terminal() || state == crate::model::TaskState::GoneByOperator;
+        let has_ended = state.is_terminal() || state == TaskState::GoneByOperator;
         let (at, state) = (self.drawn_tasks[&task], (state.name(), has_ended));
         // A state that lasts no time still gets a column.
         if self.tasks[at].states.last().is_some_and(|(tick, last)| *tick == self.now() && *last != state) {
@@ -201,7 +201,7 @@ impl Trace {
             };
             let lots = [&ledger.idle, &ledger.offered, &ledger.used].into_iter().flat_map(|pool| pool.lots());
             lots.filter(|lot| lot.reservation.is_some()).for_each(|lot| trace.held.0 += &lot.resources);
-            trace.held.1.extend(agent.volumes().filter_map(|lot: &Lot| Some(lot.volume.as_ref()?.id.clone())));
+            trace.held.1.extend(agent.volumes().filter_map(|lot| Some(lot.volume.as_ref()?.id.clone())));
             trace.show_held(self.now());
             self.agents.push(trace);
         }

@@ -36,9 +36,9 @@ pub(crate) fn apply<'a>(text: &str, edits: impl IntoIterator<Item = &'a Edit>) -
 /// The edits, in order, that make a step's argument say `actual`.
 pub(crate) fn rewrite(step: &Span, argument: &Node, actual: &Yaml) -> Result<Vec<Edit>, Reason> {
     let (text, start) = (step.source.text.as_str(), step.bytes().start);
-    let whole = &text[step.source.line_of(start).1..step.bytes().end];
+    let before = text[..start].trim_end().rsplit([' ', '\n', '[', ',']).take(1);
     let is_anchor = |word: &str| word.len() > 1 && word.starts_with('&');
-    if whole.split([' ', '\n', '[', '{', ',']).any(is_anchor) || step.text().starts_with('*') {
+    if step.text().split([' ', '\n', '[', '{', ',']).chain(before).any(is_anchor) || step.text().starts_with('*') {
         return Err(ANCHOR);
     }
     let mut editor = Editor { step, text, edits: Vec::new() };

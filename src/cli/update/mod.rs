@@ -147,9 +147,13 @@ fn store(file: &Path, source: &Source, text: &str) -> io::Result<()> {
 
 /// The lines of a step before and after.
 fn show(output: &mut Output, step: &Span, edits: &[Edit]) -> io::Result<()> {
-    let (text, start) = (&step.source.text, step.source.line_of(step.bytes().start).1);
-    let end = edits.iter().fold(step.bytes().end, |end, edit| end.max(edit.bytes.end));
-    let old = &text[start..text[end..].find(['\r', '\n']).map_or(text.len(), |rest| end + rest)];
+    // Thousands of steps may share one line.
+    const CONTEXT: usize = 200;
+    let (text, bytes) = (&step.source.text, step.bytes());
+    let start = step.source.line_of(bytes.start).1.max(text.floor_char_boundary(bytes.start.saturating_sub(CONTEXT)));
+    let end = edits.iter().fold(bytes.end, |end, edit| end.max(edit.bytes.end));
+    let rest = &text[end..text.floor_char_boundary(end + CONTEXT)];
+    let old = &text[start..end + rest.find(['\r', '\n']).unwrap_or(rest.len())];
     let shifted =
         |edit: &Edit| Edit { bytes: edit.bytes.start - start..edit.bytes.end - start, text: edit.text.clone() };
     let new = edit::apply(old, &edits.iter().map(shifted).collect::<Vec<_>>());

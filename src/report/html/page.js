@@ -91,9 +91,11 @@ function showRows() {
   const rows = listed.slice(first, first + Math.ceil(list.clientHeight / ROW) + 1).map((entry, offset) => {
     const at = first + offset;
     const position = { "aria-selected": at === chosen, "aria-posinset": at + 1, "aria-setsize": listed.length };
+    // The cases of one spec differ only in their parameters, which a long name would push out of sight.
+    const [, name, parameters] = entry.name.match(/^(.+?) (\[.*)$/) ?? [, entry.name];
     const row = html("div", { id: `case-${at}`, role: "option", title: entry.id, style: `top: ${at * ROW}px`, ...position },
-      html("p", {}, entry.name),
-      html("p", { class: "dim" }, html("b", { class: entry.outcome }, word(entry.outcome)), " ", entry.file));
+      html("p", {}, name),
+      html("p", { class: "dim" }, html("b", { class: entry.outcome }, word(entry.outcome)), " ", parameters ?? entry.file));
     row.onclick = () => choose(at);
     return row;
   });

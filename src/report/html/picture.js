@@ -16,7 +16,7 @@ const LEGEND = [
   ["starting", "staging, starting or killing"], ["running", "running"], ["away", "finished or unreachable"],
   ["lost", "ended otherwise"], ["reserved", "reserved"], ["volume", "volumes"],
 ];
-const QUEUE_LEGEND = [["reserved", "queue's usage"], ["guaranteed", "its guarantee"], ["most", "its maximum"]];
+const QUEUE_LEGEND = [["reserved", "queue's usage after each action"], ["guaranteed", "its guarantee"], ["most", "its maximum"]];
 
 const percent = share => `${+(share * 100).toFixed(1)}%`;
 
