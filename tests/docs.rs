@@ -50,6 +50,10 @@ fn every_example_of_a_step_uses_it_and_passes() {
 #[test]
 fn every_whole_spec_in_the_manual_passes() {
     let project = Project::empty();
+    // The programs that the pages on the adapters start.
+    for program in files_in("examples", "py") {
+        project.write(program.file_name().unwrap().to_str().unwrap(), std::fs::read(&program).unwrap());
+    }
     let pages = files_in("docs", "md").into_iter().chain(files_in("README.md", "md"));
     for page in pages.filter(|page| !page.ends_with("steps.md")) {
         let text = std::fs::read_to_string(&page).unwrap();

@@ -146,7 +146,10 @@ impl Trace {
         let now = self.now();
         let (agent, lot, is_volume, is_added) = match &moment.change {
             Change::Launched(task) | Change::Task(task) => return self.record_task(*task, moment, step, cluster),
-            Change::Agent(_) => return,
+            Change::Agent(agent) => {
+                let presence = cluster.agents()[*agent].presence.describe();
+                return self.agents.get_mut(*agent).into_iter().for_each(|it| set(&mut it.presence, now, presence));
+            }
             Change::Reserved(agent, lot) => (agent, lot, false, true),
             Change::Unreserved(agent, lot) => (agent, lot, false, false),
             Change::Created(agent, lot) => (agent, lot, true, true),
