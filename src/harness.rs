@@ -12,7 +12,7 @@ use libtest_mimic::{Arguments, Completion, Trial};
 
 use crate::report::terminal::plain;
 use crate::report::{Destinations, Format, plain_errors};
-use crate::run::{Case, CaseOutcome, CaseRecord, Options, Plan, Run, Suite, Verdict, locked, run_cases};
+use crate::run::{Case, CaseOutcome, CaseRecord, Options, Run, Suite, Verdict, locked, run_cases};
 use crate::spec::Diagnostic;
 use crate::steps::Schedulers;
 
@@ -36,14 +36,15 @@ pub fn harness(schedulers: impl Into<Schedulers>, paths: impl IntoIterator<Item 
     let shared = Arc::new(Shared::new(&reports));
 
     let mut trials = shared.invalid_trials(suite.errors);
+    // This only validates them: a skipped spec that is invalid must fail.
+    let skipped: Vec<_> = suite.cases.iter().filter(|case| case.skip.is_some()).cloned().collect();
+    let mut skipped =
+        if skipped.is_empty() { Vec::new() } else { run_cases(skipped, &shared.options, |_| {}) }.into_iter();
     for (index, case) in suite.cases.into_iter().enumerate() {
-        let skipped = case.skip.is_some().then(|| case.clone());
-        let trial = shared.trial(index, case);
-        if let Some(case) = skipped.filter(|_| shared.keeps_all && !arguments.list)
-            && arguments.is_ignored(&trial)
-            && !arguments.is_filtered_out(&trial)
-        {
-            locked(&shared.records).extend([index].into_iter().zip(run_cases(vec![case], &shared.options, |_| {})));
+        let skip = case.skip.as_ref().and_then(|_| skipped.next()).filter(|record| !record.outcome.is_bad());
+        let trial = shared.trial(index, case).with_ignored_flag(skip.is_some());
+        if arguments.is_ignored(&trial) && !arguments.is_filtered_out(&trial) {
+            locked(&shared.records).extend(skip.map(|record| (index, record)));
         }
         trials.push(trial);
     }
@@ -123,9 +124,8 @@ impl Shared {
     }
 
     fn trial(self: &Arc<Self>, index: usize, case: Case) -> Trial {
-        // A skipped spec must still be valid.
-        let (shared, is_ignored) = (Arc::clone(self), case.skip.is_some() && Plan::new(&case).is_ok());
-        let test = Trial::ignorable_test(case.id.clone(), move || {
+        let shared = Arc::clone(self);
+        Trial::ignorable_test(case.id.clone(), move || {
             // libtest runs an ignored test only when asked to.
             let options = Options { run_skipped: true, ..shared.options.clone() };
             let record = run_cases(vec![case], &options, |_| {}).pop().ok_or("the case left no record")?;
@@ -138,8 +138,7 @@ impl Shared {
                 locked(&shared.records).insert(index, record);
             }
             completion
-        });
-        test.with_ignored_flag(is_ignored)
+        })
     }
 
     /// A failing test for each file that does not load, under a name that stays the same when only that file is read.
