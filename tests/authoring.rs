@@ -74,6 +74,7 @@ fn the_schema_describes_every_key_and_step() {
             assert!(property["description"].as_str().is_some_and(|text| !text.is_empty()), "{name}");
         }
     }
+    assert!(schema.to_string().len() < 200_000, "users commit the schema, so it must stay small");
     Project::empty().run(&["schema", "missing"]).exits(2).says("cannot read missing");
 }
 

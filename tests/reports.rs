@@ -184,8 +184,8 @@ steps:
 #[test]
 fn tracing_changes_no_outcome() {
     let project = Project::empty();
-    let specs = format!("{}/specs", support::ROOT);
-    let run = |more: &[&str]| project.run(&[&["run", &specs, "--steps", "--tag", "not explore"], more].concat());
+    let [capacity, service] = ["capacity", "service"].map(|folder| format!("{}/specs/{folder}", support::ROOT));
+    let run = |more: &[&str]| project.run(&[&["run", &capacity, &service, "--steps"], more].concat()).says("PASS");
     assert_eq!(run(&["--html", "run.html"]).without_timing(), run(&[]).without_timing());
 }
 

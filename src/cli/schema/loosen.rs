@@ -7,6 +7,7 @@ use crate::spec::IN_PLACE;
 /// Text with a parameter in it.
 pub(super) const PARAMETER: &str = "<[^<> ]+>";
 pub(super) const STEP: &str = "#/definitions/step";
+const LONGEST_IN_PLACE: usize = 40;
 
 /// The alternatives of a schema, or the schema itself.
 pub(in crate::cli) fn alternatives(schema: &Json) -> Vec<&Json> {
@@ -32,10 +33,11 @@ pub(in crate::cli) fn required(schema: &Json) -> Vec<&str> {
     keys.filter(|key| *key != IN_PLACE || in_place(schema).is_none()).collect()
 }
 
-/// Collects the definitions of recursive types, which each root schema has under names of its own.
+/// Collects definitions. Those of recursive types get a prefix, since each root schema has names of its own.
 #[derive(Default)]
 pub(super) struct Loosener {
     pub definitions: Map<String, Json>,
+    parts: indexmap::IndexSet<String>,
     prefix: String,
     /// Whether a fragment or a deployed file may supply what is missing.
     is_partial: bool,
@@ -57,16 +59,30 @@ impl Loosener {
         loose
     }
 
+    /// A schema within another. All but the smallest are defined once, since resources and bounds recur everywhere.
+    fn part(&mut self, schema: &Json) -> Json {
+        let mut loose = self.loosen(schema);
+        let description = loose.as_object_mut().and_then(|keywords| keywords.remove("description"));
+        let text = loose.to_string();
+        if text.len() > LONGEST_IN_PLACE {
+            let name = format!("part-{}", self.parts.insert_full(text).0);
+            let reference = json!({"$ref": format!("#/definitions/{name}")});
+            self.definitions.insert(name, std::mem::replace(&mut loose, reference));
+        }
+        description.into_iter().for_each(|text| loose["description"] = text);
+        loose
+    }
+
     fn loosen(&mut self, schema: &Json) -> Json {
         let Some(keywords) = schema.as_object() else { return schema.clone() };
         let mut loose = json!({});
         for (key, value) in keywords {
             let key = if key == "oneOf" { "anyOf" } else { key };
             loose[key] = match (key, value) {
-                ("anyOf" | "allOf" | "items", Json::Array(parts)) => parts.iter().map(|it| self.loosen(it)).collect(),
-                ("items" | "additionalProperties", _) => self.loosen(value),
+                ("anyOf" | "allOf" | "items", Json::Array(parts)) => parts.iter().map(|it| self.part(it)).collect(),
+                ("items" | "additionalProperties", _) => self.part(value),
                 ("properties" | "patternProperties", Json::Object(parts)) => {
-                    parts.iter().map(|(name, part)| (name.clone(), self.loosen(part))).collect()
+                    parts.iter().map(|(name, part)| (name.clone(), self.part(part))).collect()
                 }
                 ("$ref", Json::String(target)) if target != STEP => {
                     self.refers_to_root |= target == "#";
@@ -89,7 +105,7 @@ impl Loosener {
     fn loosen_object(&mut self, schema: &Json, loose: &mut Json) {
         for (name, resource) in in_place(schema).and_then(|it| it["properties"].as_object()).into_iter().flatten() {
             if loose["properties"].get(name).is_none() {
-                loose["properties"][name] = self.loosen(resource);
+                loose["properties"][name] = self.part(resource);
             }
         }
         if schema.get("additionalProperties").is_none() {

@@ -84,14 +84,9 @@ fn top_level(key: &str, schedulers: &Schedulers, loosener: &mut Loosener) -> Jso
     loosener.root(key, &schema, true)
 }
 
-fn parameter() -> Json {
-    json!({"type": "string", "pattern": PARAMETER})
-}
-
 /// A bare name, or a map with one of these keys.
-fn one_of(bare: Vec<Json>, keys: Map<String, Json>) -> Json {
-    let mut bare = bare;
-    bare.push(parameter());
+fn one_of(mut bare: Vec<Json>, keys: Map<String, Json>) -> Json {
+    bare.push(json!({"type": "string", "pattern": PARAMETER}));
     json!({
         "type": ["object", "string"],
         "minProperties": 1,
