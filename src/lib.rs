@@ -6,6 +6,9 @@
 //! To test your own scheduler, implement [`Scheduler`], describe it in a [`Definition`], and hand that to
 //! [`harness`] in a `harness = false` test target.
 
+// What only the command or an adapter uses is checked for use in the full build.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 #[cfg(feature = "adapters")]
 mod adapters;
 mod built_in;
