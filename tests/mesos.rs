@@ -50,23 +50,27 @@ fn that_nothing_happened_does_not_pass_because_the_framework_was_slow() {
         variant(name, "patience: 1s", &steps).fails(Expectation, "unexpected web");
     }
     variant("KillsOnAnotherThread", "patience: 1s, probe: false", &steps).fails(Expectation, "unexpected web");
-    variant("SleepsBeforeKilling", "patience: 1s, quiet: 2s", &steps).fails(Expectation, "unexpected web");
-    variant("AnswersOffersLate", "", &format!("{LAUNCH}, expect_launched_tasks: []"))
+    variant("KillsOnATimer", "patience: 1s, quiet: 2s, watch_threads: false", &steps)
+        .fails(Expectation, "unexpected web");
+    variant("AnswersOffersLate", "watch_threads: false", &format!("{LAUNCH}, expect_launched_tasks: []"))
         .fails(Expectation, "unexpected web");
 }
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_thread_that_is_still_working_is_waited_for() {
+fn a_thread_that_is_working_or_delaying_is_waited_for() {
     let steps = format!("{START}, expect_killed_tasks: []");
     variant("ComputesBeforeKilling", "patience: 1s, quiet: 0s", &steps).fails(Expectation, "unexpected web");
+    for name in ["KillsOnATimer", "HasASlowWorker"] {
+        variant(name, "", &steps).fails(Expectation, "unexpected web");
+    }
 }
 
 #[test]
 fn a_late_call_meets_an_expectation_and_breaks_the_earlier_ones_of_its_window() {
-    variant("SleepsBeforeKilling", "", &format!("{START}, expect_killed_tasks: [web]")).passes();
+    variant("KillsOnATimer", "watch_threads: false", &format!("{START}, expect_killed_tasks: [web]")).passes();
     let steps = format!("{START}, expect_calls: {{kill: 0}}, expect_killed_tasks: [web]");
-    variant("SleepsBeforeKilling", "", &steps).fails(Expectation, "kill");
+    variant("KillsOnATimer", "watch_threads: false", &steps).fails(Expectation, "kill");
 }
 
 #[test]
@@ -101,7 +105,9 @@ fn a_framework_that_misbehaves_fails_with_the_cause() {
 
 #[test]
 fn a_restart_keeps_only_what_the_framework_had_saved() {
-    let steps = format!("{START}, restart_scheduler, send_line: kill web, stabilize: {{for: 1m}}, expect_tasks: {{web: killed}}");
+    let steps = format!(
+        "{START}, restart_scheduler, send_line: kill web, stabilize: {{for: 1m}}, expect_tasks: {{web: killed}}"
+    );
     variant("Framework", "clock: master_only", &steps).passes();
     variant("LosesWorkOnRestart", "clock: master_only, patience: 500ms", &steps).fails(Expectation, "actual running");
     // It saves that the job has been launched only after the ACCEPT has been answered.
@@ -146,6 +152,19 @@ fn commands_hand_over_work_and_check_what_is_printed() {
 fn a_command_is_run_again_until_its_output_holds() {
     let steps = "expect_output: {command: [sh, -c, 'echo >> <tmp>/runs; cat <tmp>/runs'], lines: {min: 3}}";
     variant("Framework", "patience: 1m", steps).passes();
+}
+
+#[test]
+fn exploration_finds_a_bug_and_its_shrunk_spec_fails_anywhere() {
+    // The example does not launch a task again after it has failed.
+    let spec = Spec::new(
+        "
+extends: ROOT/examples/mesos/specs/_setup.yaml
+scheduler: {mesos: {quiet: 20ms, patience: 200ms}}
+steps: [send_line: run web 1 64, stabilize, run_command: [cat, spec.yaml]]
+explore: {runs: 10, faults: [task_failed], eventually: [expect_tasks: {web: running}]}",
+    );
+    assert_eq!(spec.shrunk_failure(), Expectation);
 }
 
 #[test]

@@ -280,3 +280,13 @@ fn the_whole_group_ends_on_an_interrupt() {
         });
     }
 }
+
+#[test]
+fn exploration_finds_a_bug_and_its_shrunk_spec_fails_anywhere() {
+    // The example does not launch a task again after it has failed.
+    let spec = Spec::new(&format!(
+        "extends: ROOT/examples/python/specs/_setup.yaml\n{CLUSTER}\nsteps: [submit: {{name: db, cpus: 1}}, stabilize]
+explore: {{runs: 20, faults: [task_failed], eventually: [expect_tasks: {{db: running}}]}}"
+    ));
+    assert_eq!(spec.shrunk_failure(), Expectation);
+}

@@ -62,6 +62,15 @@ impl Spec {
         assert_eq!(output.status.code(), Some(1), "{output:?}");
         String::from_utf8(output.stdout).unwrap()
     }
+
+    /// Explores, saves the shrunk spec in another folder, and returns how that fails there.
+    pub fn shrunk_failure(&self) -> FailureKind {
+        let elsewhere = TempDir::new().unwrap();
+        let output = self.command(&["explore", "spec.yaml", "--save"]).arg(elsewhere.path()).output().unwrap();
+        assert_eq!(output.status.code(), Some(1), "{output:?}");
+        let replay = run(elsewhere.path());
+        replay.cases.first().and_then(|case| case.failure()).unwrap_or_else(|| panic!("{replay:?}")).kind.clone()
+    }
 }
 
 pub fn run(path: impl AsRef<Path>) -> Run {

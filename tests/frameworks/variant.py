@@ -1,5 +1,6 @@
 """The example framework with one trait changed. Usage: variant.py NAME STATE_FILE."""
 
+import queue
 import sys
 import threading
 import time
@@ -70,9 +71,27 @@ class ComputesBeforeKilling(KillsOnAnotherThread):
 
 
 @variant
-class SleepsBeforeKilling(KillsOnAnotherThread):
+class KillsOnATimer(KillsOnAnotherThread):
     def delay(self):
-        time.sleep(0.6)
+        threading.Event().wait(0.6)
+
+
+@variant
+class HasASlowWorker(Framework):
+    def run(self):
+        self.doomed = queue.Queue()
+        threading.Thread(target=self.work, daemon=True).start()
+        super().run()
+
+    def on_update(self, status):
+        super().on_update(status)
+        if status["state"] == "TASK_RUNNING":
+            self.doomed.put(status["task_id"])
+
+    def work(self):
+        for task_id in iter(self.doomed.get, None):
+            time.sleep(0.6)
+            self.call("KILL", task_id=task_id)
 
 
 @variant

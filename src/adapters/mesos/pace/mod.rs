@@ -3,17 +3,20 @@
 //! There are three signs, from the cheapest: it has acknowledged a probe that followed the events, so their
 //! callbacks have returned; all its threads are asleep; and it has been silent for a while.
 
+mod calm;
+
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use super::link::Link;
 use super::session::{Heard, Standing};
-use super::{Waits, events, threads};
+use super::threads::Threads;
+use super::{Waits, events};
 use crate::model::{Call, Event, Period, UpdateId};
 use crate::world::{Fault, Wait};
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(1);
-const BETWEEN_QUESTIONS: Duration = Duration::from_millis(50);
+const BETWEEN_RETRIES: Duration = Duration::from_millis(50);
 const MOST_REMARKS: usize = 8;
 
 /// Why a wait ends early. The world applies the call and waits again, so each wait can be taken up where it stopped.
@@ -58,6 +61,8 @@ pub(super) struct Pace {
     newest_update: UpdateId,
     /// Since when silence has been awaited.
     restless: Option<Instant>,
+    /// Its threads at the end of the last silence, or when they were first at rest.
+    settled: Option<Threads>,
     step: Step,
 }
 
@@ -85,6 +90,7 @@ impl Pace {
             last_debt: Instant::now(),
             newest_update: UpdateId(0),
             restless: None,
+            settled: None,
             step: Step::default(),
         }
     }
@@ -203,7 +209,7 @@ impl Pace {
             Wait::Stillness => self.silence().await,
             Wait::Call => {
                 let deadline = *self.step.patient_until.get_or_insert(Instant::now() + self.waits.patience);
-                let again = Instant::now() + BETWEEN_QUESTIONS;
+                let again = Instant::now() + BETWEEN_RETRIES;
                 if std::mem::take(&mut self.step.has_asked) && again < deadline {
                     self.remark("waited on real time for the output");
                     return self.serve(again, |_| false).await.and(Err(Cut::AskAgain));
@@ -285,48 +291,5 @@ impl Pace {
             self.waits.quiet = self.waits.quiet.max(self.waits.patience.min(2 * self.last_stimulus.elapsed()));
         }
         outcome
-    }
-
-    async fn sleep(&mut self) -> Waited {
-        if self.calm < Calm::Asleep {
-            self.all_asleep().await?;
-            self.calm = Calm::Asleep;
-        }
-        Ok(())
-    }
-
-    async fn all_asleep(&mut self) -> Waited {
-        let (start, process, is_watched) = (Instant::now(), self.link.child.id(), self.waits.watch_threads);
-        let look = || if is_watched { threads::asleep(process) } else { Some(Vec::new()) };
-        loop {
-            let before = look();
-            // A framework that waits for an answer is asleep too, but then its request is found here.
-            self.serve_for(Duration::ZERO).await?;
-            if self.link.ended.is_some() || (before.is_some() && before == look()) {
-                return Ok(());
-            } else if start.elapsed() > self.waits.timeout {
-                let help = ": if one of its threads spins by design, set `watch_threads: false`";
-                return Err(self.too_slow("did not come to rest", help));
-            }
-            self.serve_for(BETWEEN_LOOKS).await?;
-        }
-    }
-
-    async fn silence(&mut self) -> Waited {
-        if self.calm == Calm::Silent {
-            return Ok(());
-        }
-        if self.restless.get_or_insert_with(Instant::now).elapsed() > self.waits.patience + self.waits.quiet {
-            self.remark("waited on real time for silence, but the framework went on calling");
-        } else {
-            self.sleep().await?;
-            if !self.waits.quiet.is_zero() && self.link.ended.is_none() {
-                self.remark("waited on real time for silence");
-                self.serve_for(self.waits.quiet).await?;
-                self.all_asleep().await?;
-            }
-        }
-        (self.calm, self.restless) = (Calm::Silent, None);
-        Ok(())
     }
 }
