@@ -15,10 +15,6 @@ pub struct Submit {
 
 impl Request for Submit {
     const NAME: &str = "submit";
-
-    fn tasks(&self) -> Vec<Name> {
-        vec![self.name.clone()]
-    }
 }
 
 #[derive(Default)]

@@ -154,10 +154,11 @@ impl<'a> Runner<'a> {
         exploration.always.iter().try_for_each(|Listed { step, .. }| self::play(step, stage).map(drop))?;
         armed.observe(&stage.world);
         while let Some(next) = mover.next(&stage.world) {
-            let calls = stage.world.calls_made();
             moves.push(next);
             let happened = self.play_move(&moves[moves.len() - 1], exploration, stage)?;
-            if !happened && stage.world.calls_made() == calls && stage.world.window.messages.is_empty() {
+            // A listed action may have reached the scheduler before it was refused, so a replay needs it too.
+            let is_listed = matches!(moves.last(), Some(Move::Listed(_)));
+            if !happened && !is_listed && stage.world.window.messages.is_empty() {
                 moves.pop();
             }
             mover.played(happened);

@@ -28,7 +28,9 @@ impl FromStr for Period {
         // Lower case, because humantime reads `1M` as a month.
         match humantime::parse_duration(&text.to_lowercase()) {
             Ok(duration) if duration <= LONGEST => Ok(Self(duration)),
-            Ok(_) => Err(format!("`{text}` is too long: the limit is 1000 years")),
+            Ok(_) | Err(humantime::DurationError::NumberOverflow) => {
+                Err(format!("`{text}` is too long: the limit is 1000 years"))
+            }
             Err(_) if text.contains(',') => Err(decimal_comma(text)),
             Err(_) => Err(format!("`{text}` is not a duration: write it with a unit, as 500ms, 30s or 1h 30m")),
         }

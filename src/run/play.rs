@@ -119,20 +119,45 @@ impl<'a> Play<'a> {
 
     /// The checks after the last step: open offers and updates run out, and every name must have matched.
     pub(crate) fn finish(&mut self) -> Result<(), Stop> {
+        self.note_unused_faults();
         self.run_out()?;
         let unmatched = self.plan.names.unmatched(self.stage.cluster()).next();
         unmatched.map_or(Ok(()), |(_, step, failure)| Err((step, failure)))
     }
 
-    /// Lets the clock run on while an offer or an update is unanswered.
+    /// Says so on a step whose fault never struck, since the spec may then not test what it means to.
+    fn note_unused_faults(&mut self) {
+        let world = &self.stage.world;
+        let unused = [
+            ("drop_calls", world.wire.dropping().next().is_some(), "fewer such calls came"),
+            ("crash_after", world.is_crash_armed(), "no such call came"),
+        ];
+        for (word, _, note) in unused.into_iter().filter(|(_, is_unused, _)| *is_unused) {
+            let step = self.plan.steps.iter().rposition(|step| step.text.contains(word));
+            step.into_iter().for_each(|step| self.played[step].note = Some(note.into()));
+        }
+    }
+
+    /// Lets held calls arrive, and the clock run on while an offer or an update is unanswered.
     pub(crate) fn run_out(&mut self) -> Result<(), Stop> {
         let (last, stage) = (self.plan.steps.len().checked_sub(1), &mut self.stage);
         stage.wait_for_stillness().and_then(|()| stage.check_queues(true)).map_err(|failure| (last, failure))?;
-        let end = stage.now() + stage.world.patience();
         // What the last window claimed or expected is settled, and says nothing of the time after it.
         stage.world.window.violations.clear();
         stage.claimed.clear();
         stage.rules.clear();
+        if std::mem::take(&mut stage.world.wire.holds_calls) {
+            let arrived = stage.act("the end of the spec", |_| Ok(()));
+            let covered =
+                || if self.plan.strict { strict::check_covered(&stage.world, &Claims::default()) } else { Ok(()) };
+            let note = || ["this call was still held after the last step, and then arrived".into()];
+            arrived.and_then(|()| covered()).map_err(|failure| (last, failure.with_notes(note())))?;
+        }
+        for ((step, _), subject) in &stage.unknown_subjects {
+            let at = self.plan.steps.iter().position(|step| step.span.holds(&subject.node.span));
+            self.plan.names.check_skipped(step, subject, stage.cluster()).map_err(|failure| (at, failure))?;
+        }
+        let end = stage.now() + stage.world.patience();
         while let Some((due, step)) = stage.world.next_debt().filter(|(due, _)| *due <= end) {
             let note = || format!("after the last step, the clock ran on to {}", Period(due));
             stage.tick(stage.world.next_due().unwrap_or(due)).map_err(|failure| match failure.kind {

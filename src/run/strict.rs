@@ -1,8 +1,8 @@
 //! `strict: true`: what happened in a window that none of its expectations covers.
 
 use crate::cluster::AgentIndex;
-use crate::model::Lot;
 use crate::model::text::brief_list;
+use crate::model::{CallKind, Lot};
 use crate::steps::{Claims, Failure, FailureKind, Outcome};
 use crate::world::World;
 
@@ -16,23 +16,20 @@ pub(super) fn check_covered(World { cluster, window, .. }: &World, claims: &Clai
             && !claims.reserved_on.iter().any(|it| it.pattern.matches(host(*agent)))
     };
     let lot = |(agent, lot): &(AgentIndex, Lot)| format!("{lot} on {}", host(*agent));
+    let made = |volumes: bool| {
+        brief_list(
+            window.reserved.iter().filter(|(_, it)| it.volume.is_some() == volumes).filter(is_uncovered).map(lot),
+        )
+    };
     let found = [
-        (claims.launches, "launch", brief_list(launched().map(|task| &task.name)), "`expect_launched_tasks`"),
-        (claims.kills, "kill", brief_list(window.killed.keys().map(|task| &task.label)), "`expect_killed_tasks`"),
-        (
-            claims.releases,
-            "release",
-            brief_list(window.destroyed.iter().chain(&window.unreserved).map(lot)),
-            "`expect_unreserved_tasks`",
-        ),
-        (
-            claims.reservations,
-            "reservation",
-            brief_list(window.reserved.iter().filter(is_uncovered).map(lot)),
-            "`expect_agent` with `reserved`",
-        ),
+        (CallKind::Launch, "launch", brief_list(launched().map(|task| &task.name)), "`expect_launched_tasks`"),
+        (CallKind::Kill, "kill", brief_list(window.killed.keys().map(|task| &task.label)), "`expect_killed_tasks`"),
+        (CallKind::Destroy, "release", brief_list(window.destroyed.iter().map(lot)), "`expect_unreserved_tasks`"),
+        (CallKind::Unreserve, "release", brief_list(window.unreserved.iter().map(lot)), "`expect_unreserved_tasks`"),
+        (CallKind::Reserve, "reservation", made(false), "`expect_agent` with `reserved`"),
+        (CallKind::Create, "creation", made(true), "`expect_agent` with `reserved`"),
     ];
-    match found.into_iter().find(|(claimed, _, things, _)| !claimed && !things.is_empty()) {
+    match found.into_iter().find(|(kind, _, things, _)| !claims.covered.contains(kind) && !things.is_empty()) {
         Some((_, what, things, step)) => {
             let cause = format!("the spec is strict, and no expectation covers the {what} of {things}");
             Err(Failure::new(FailureKind::Uncovered, cause)

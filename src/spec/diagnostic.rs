@@ -42,7 +42,6 @@ impl Diagnostic {
         self
     }
 
-
     pub(crate) fn with_note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self

@@ -161,8 +161,11 @@ impl<'a> Builder<'a> {
             too_deep().at(&span)
         } else if line[..line.len() - line.trim_start().len()].contains('\t') {
             Diagnostic::new("the line is indented with a tab").at(&span).with_help("YAML is indented with spaces")
-        } else if line.contains('\u{a0}') {
-            invalid.with_help("the line has a non-breaking space: use ordinary spaces")
+        } else if let Some(space) = text[..self.source.line_of(at).1 + line.len()].rfind('\u{a0}') {
+            invalid.with_help(format!(
+                "line {} has a non-breaking space: use ordinary spaces",
+                self.source.line_of(space).0
+            ))
         } else if line.contains("${") {
             invalid.with_help("a parameter is written `<name>`")
         } else if text[at..].starts_with('*') {

@@ -34,8 +34,8 @@ pub trait Request: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     /// A few steps in YAML that show it at work, for the step reference.
     const EXAMPLE: &'static str = "";
 
-    /// The tasks that it asks for. A spec may then say that they have not been launched, which of an
-    /// unknown name would be taken for a typo.
+    /// The tasks that it asks for, if not just the one under its key `name`. A spec may then say that they have
+    /// not been launched, which of an unknown name would be taken for a typo.
     fn tasks(&self) -> Vec<Name> {
         Vec::new()
     }

@@ -8,7 +8,7 @@ use crate::cluster::{AgentIndex, Change, Cluster, TaskIndex, Violation};
 use crate::model::{Call, CallKind, Event, Lot, Name, OfferId, Refusal};
 
 const MOST_MESSAGES: usize = 10_000;
-const MOST_VIOLATIONS_OF_A_KIND: usize = 5;
+const MOST_VIOLATIONS_OF_A_KIND: usize = 50;
 
 /// What became of a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -21,7 +21,7 @@ pub(super) fn conform(shape: &Shape, answer: &Json) -> Result<Json, String> {
     };
     let unchanged = |fits: bool, wanted: &str| if fits { Ok(answer.clone()) } else { Err(wrong(wanted)) };
     match shape {
-        Shape::Any => Ok(answer.clone()),
+        Shape::Any | Shape::Tuple(_) => Ok(answer.clone()),
         Shape::Bool => unchanged(answer.is_boolean(), "true or false"),
         Shape::Text => unchanged(answer.is_string(), "a string"),
         Shape::Choice(choices) => {
@@ -31,7 +31,7 @@ pub(super) fn conform(shape: &Shape, answer: &Json) -> Result<Json, String> {
         Shape::Number(Unit::Count) => unchanged(number()?.fract() == 0.0, "a whole number"),
         Shape::Number(Unit::Fraction) => unchanged(Fraction::deserialize(answer).is_ok(), "a fraction"),
         Shape::Number(Unit::Period) => Ok(json!(Period(seconds(number()?).ok_or_else(|| wrong("seconds"))?))),
-        Shape::Number(Unit::Plain | Unit::Cpus | Unit::Size) => Ok(json!(rounded(number()?)?)),
+        Shape::Number(Unit::Plain | Unit::Single | Unit::Cpus | Unit::Size) => Ok(json!(rounded(number()?)?)),
         Shape::Resources => {
             Ok(json!(Resources::from(Amounts::deserialize(answer).map_err(|error| error.to_string())?)))
         }

@@ -16,13 +16,19 @@ pub(crate) const IF_POSSIBLE: StepKind = StepKind {
 - stabilize
 - expect_tasks: {db: running}",
     schema: || Syntax::described_by::<IfPossible>(json!({"$ref": "#/definitions/step"})),
-    compile: |node, context| match context.compile(node, &Chain::default())?.body {
-        Body::Action(action) => Body::action(IfPossible(action)),
-        Body::Expectation(_) => Err(node.error("`if_possible` takes an action, and this is an expectation")),
+    compile: |node, context| {
+        context.may_skip = true;
+        let step = context.compile(node, &Chain::default());
+        context.may_skip = false;
+        match step?.body {
+            Body::Action(action) => Body::action(IfPossible(action)),
+            Body::Expectation(_) => Err(node.error("`if_possible` takes an action, and this is an expectation")),
+        }
     },
 };
 
-/// Plays an action, or reports it as skipped if it cannot happen now or the scheduler refuses it. Shrunk specs use it.
+/// Plays an action, or reports it as skipped if it cannot happen now or the scheduler refuses it. A name that
+/// the spec has nowhere else still fails the case. Shrunk specs use it.
 #[derive(JsonSchema)]
 struct IfPossible(#[schemars(with = "()")] Box<dyn Action>);
 

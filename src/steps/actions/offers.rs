@@ -126,7 +126,10 @@ impl Action for SendOffer {
             if filter_ends.is_none() && !stage.now_or_never && stage.world.wait(Wait::Call)? {
                 stage.settle(|_| "the framework called".into())?;
             } else if let Some(time) = filter_ends.into_iter().chain(stage.world.next_due().filter(in_time)).min() {
-                stage.tick(time)?;
+                let cause = |stage: &Stage| {
+                    format!("the step was waiting for an offer: {}", explain(stage.cluster(), *agent, obstacle).0)
+                };
+                stage.tick(time).map_err(|failure| failure.with_notes([cause(stage)]))?;
                 stage.note = Some(format!("waited {} for the offer", Period(time - start)));
             } else {
                 return Err(no_offer(stage.cluster(), *agent, obstacle, within));
@@ -136,19 +139,24 @@ impl Action for SendOffer {
     }
 }
 
-fn no_offer(cluster: &Cluster, agent: AgentIndex, obstacle: &NoOffer, within: Period) -> Failure {
+/// The cause, and a way round it.
+fn explain(cluster: &Cluster, agent: AgentIndex, obstacle: &NoOffer) -> (String, Option<&'static str>) {
     const FORCE: &str = "`force: true` sends it anyway, as an offer in flight";
-    let (cause, help) = match obstacle {
+    match obstacle {
         NoOffer::Suppressed => ("the scheduler has suppressed offers".into(), Some(FORCE)),
         NoOffer::Filtered { until } => (format!("the scheduler's filter lasts until {}", Period(*until)), Some(FORCE)),
         NoOffer::Held(offer) => (format!("the scheduler holds its resources in {offer}"), None),
-        NoOffer::Full => (format!("the agent is full, with {} idle", cluster.ledger(agent).idle), None),
+        NoOffer::Full => (format!("the agent is too full for it, with {} idle", cluster.ledger(agent).idle), None),
         NoOffer::Absent(presence) => (format!("the agent is {}", presence.describe()), None),
         NoOffer::Disconnected if cluster.is_torn_down() => ("the framework has torn down".into(), None),
         NoOffer::Disconnected => ("the scheduler is not connected".into(), None),
         NoOffer::Gpus => ("the agent has GPUs, and the scheduler does not say that it may use them".into(), None),
         NoOffer::UnknownRole => ("the scheduler does not have that role".into(), None),
-    };
+    }
+}
+
+fn no_offer(cluster: &Cluster, agent: AgentIndex, obstacle: &NoOffer, within: Period) -> Failure {
+    let (cause, help) = explain(cluster, agent, obstacle);
     let name = &cluster.agents()[agent].info.name;
     let failure = Failure::impossible(format!("the master makes no offer of {name} within {within}: {cause}"));
     help.into_iter().fold(failure, Failure::with_help)

@@ -112,19 +112,21 @@ impl Declared {
             context.names.check_room_for(count.parse().unwrap_or(0), count)?;
         }
         let mut call = self.invocation(&long, context)?;
-        context.names.define_tasks(std::mem::take(&mut call.parsed.tasks), argument)?;
+        let mut tasks = std::mem::take(&mut call.parsed.tasks);
+        if tasks.is_empty() && long.get("count").is_none() {
+            tasks.extend(long.get("name").and_then(Node::scalar).cloned());
+        }
+        context.names.define_tasks(tasks, argument)?;
+        context.names.note_request(&self.name, &long);
         long.get("label").iter().for_each(|label| context.names.define_word(label.text()));
         define_custom_resources(&long, context);
         if call.parsed.then_offer.is_some() {
             context.require_offers(argument)?;
         }
-        let requested_tasks = match call.repeated.as_deref() {
-            Some(Repeated { key: "task", selector, .. }) => {
-                context.names.requested_tasks().iter().filter(|task| selector.pattern.matches(task)).cloned().collect()
-            }
-            _ => Vec::new(),
-        };
-        Body::action(Ask { call, requested_tasks })
+        let is_subject = |key: &str| matches!(key, "task" | "queue") || self.short.as_deref() == Some(key);
+        let subjects =
+            long.entries().unwrap_or_default().iter().filter(|(key, _)| context.may_skip && is_subject(key.text()));
+        Body::action(Ask { call, subjects: subjects.filter_map(|(_, value)| Selector::new(value).ok()).collect() })
     }
 
     fn compile_question(&self, written: &Node, mut long: Node, context: &mut Context) -> Result<Body, Diagnostic> {
@@ -144,6 +146,9 @@ impl Declared {
         if let Some(label) = asked.get("label").filter(|label| !label.is_null()) {
             context.names.label(label);
         }
+        if let Some(task) = asked.get("task").filter(|task| task.scalar().is_some() && !task.is_null()) {
+            context.names.task(task)?;
+        }
         let is_short = long.entries().is_some_and(|entries| entries.iter().any(|(key, _)| key.span == written.span));
         let short = self.short.clone().filter(|_| is_short);
         Body::expectation(Check { call: self.invocation(&asked, context)?, expected, written: written.clone(), short })
@@ -158,6 +163,13 @@ impl Declared {
         let repeated = ["task", "agent", "queue"].into_iter().find_map(wild).map(|(key, pattern)| {
             Selector::new(pattern).map(|selector| Repeated {
                 key,
+                requested_tasks: context
+                    .names
+                    .requested_tasks()
+                    .iter()
+                    .filter(|task| key == "task" && selector.pattern.matches(task))
+                    .cloned()
+                    .collect(),
                 selector,
                 node: node.clone(),
                 parse: Arc::clone(&self.parse),
@@ -190,12 +202,14 @@ struct Repeated {
     selector: Selector,
     node: Node,
     parse: Arc<Parse>,
+    /// The tasks that the pattern matches among those asked for so far, launched or not.
+    requested_tasks: Vec<Name>,
 }
 
 struct Ask {
     call: Invocation,
-    /// The tasks that a pattern matches among those asked for so far, launched or not.
-    requested_tasks: Vec<Name>,
+    /// Under `if_possible`, the names of what it is about.
+    subjects: Vec<Selector>,
 }
 
 struct Check {

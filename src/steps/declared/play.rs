@@ -8,7 +8,8 @@ use crate::steps::{Action, Expectation, Failure, FailureKind, OfferFrom, Outcome
 use crate::world::Fault;
 
 impl Repeated {
-    fn expand(&self, stage: &mut Stage, requested_tasks: &[Name]) -> Result<Vec<(Name, Parsed)>, Failure> {
+    /// A task that has ended matches only `with_ended`.
+    fn expand(&self, stage: &mut Stage, with_ended: bool) -> Result<Vec<(Name, Parsed)>, Failure> {
         let (selector, cluster) = (&self.selector, stage.cluster());
         let names: Vec<Name> = match self.key {
             "agent" => {
@@ -16,9 +17,13 @@ impl Repeated {
             }
             "task" => {
                 let launched = selector.tasks(cluster).into_iter().map(|task| &cluster.tasks()[task]);
-                let waiting = requested_tasks.iter().filter(|name| !cluster.task_names().contains_key(*name));
-                let names: Vec<_> =
-                    launched.filter(|task| task.is_active()).map(|task| &task.name).chain(waiting).cloned().collect();
+                let waiting = self.requested_tasks.iter().filter(|name| !cluster.task_names().contains_key(*name));
+                let names: Vec<_> = launched
+                    .filter(|task| with_ended || task.is_active())
+                    .map(|task| &task.name)
+                    .chain(waiting)
+                    .cloned()
+                    .collect();
                 if names.is_empty() {
                     return Err(selector.nothing("no task that is waiting or active", cluster.task_names().keys()));
                 }
@@ -66,9 +71,24 @@ impl Ask {
 
 impl Action for Ask {
     fn play(&self, stage: &mut Stage) -> Outcome {
+        let outcome = self.make_each(stage);
+        let is_unknown =
+            stage.world.window.refusal.as_ref().is_some_and(|refusal| refusal.code.starts_with("unknown-"));
+        if is_unknown || outcome.as_ref().is_err_and(|failure| failure.kind == FailureKind::Impossible) {
+            let doubted = self.subjects.iter().map(|subject| (self.call.name.clone(), subject.clone()));
+            stage
+                .unknown_subjects
+                .extend(doubted.map(|(step, subject)| ((step, subject.pattern.text().clone()), subject)));
+        }
+        outcome
+    }
+}
+
+impl Ask {
+    fn make_each(&self, stage: &mut Stage) -> Outcome {
         let Some(repeated) = &self.call.repeated else { return self.make(&self.call.parsed, stage) };
         let mut accepted = None;
-        for (name, parsed) in repeated.expand(stage, &self.requested_tasks)? {
+        for (name, parsed) in repeated.expand(stage, false)? {
             let earlier = stage.world.window.refusal.take();
             self.make(&parsed, stage)?;
             let refusal = &mut stage.world.window.refusal;
@@ -105,7 +125,7 @@ impl Expectation for Check {
     fn check(&self, stage: &mut Stage) -> Outcome {
         let Some(repeated) = &self.call.repeated else { return self.ask("", &self.call.parsed, stage) };
         let each =
-            repeated.expand(stage, &[]).map_err(|failure| Failure { kind: FailureKind::Unmatched, ..failure })?;
+            repeated.expand(stage, true).map_err(|failure| Failure { kind: FailureKind::Unmatched, ..failure })?;
         each.iter().try_for_each(|(name, parsed)| self.ask(&format!(" of {name}"), parsed, stage))
     }
 }

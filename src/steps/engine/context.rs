@@ -15,6 +15,8 @@ pub(crate) struct Context {
     pub scheduler: Arc<dyn Configured>,
     /// Whether the steps are the rules of an `always`, which are checked after every move.
     pub in_rule: bool,
+    /// Whether the step is under `if_possible`.
+    pub may_skip: bool,
     /// Whether the spec accepts that only the master's clock is virtual.
     pub master_only: bool,
     configuration: Node,
@@ -45,7 +47,8 @@ impl Context {
         let configuration = resolved(configuration, &library.files)?;
         let scheduler = kind.configure(&configuration)?;
         let (names, in_rule, master_only) = (Names::default(), false, false);
-        let mut context = Self { names, scheduler, in_rule, master_only, configuration, kind, library };
+        let mut context =
+            Self { names, scheduler, in_rule, may_skip: false, master_only, configuration, kind, library };
         context.define_names()?;
         Ok(context)
     }

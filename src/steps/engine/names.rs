@@ -1,7 +1,9 @@
 //! The names that a spec uses, so that a typo never reads as "nothing".
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::sync::OnceLock;
 
 use super::{Failure, FailureKind};
 use crate::cluster::{AgentIndex, Cluster, MAX_TASKS, TaskIndex};
@@ -94,10 +96,14 @@ pub(crate) struct Names {
     pub step: Option<usize>,
     agents: BTreeMap<Name, ()>,
     attributes: BTreeSet<Name>,
-    /// Labels and custom resources, and every word of the scheduler's configuration.
+    /// The labels and custom resources of agents and requests.
     words: BTreeSet<Name>,
     configurations: Vec<Node>,
     tasks: Vec<Name>,
+    /// Each value of each request, with the step's name.
+    requested_words: Vec<(Name, Name)>,
+    /// The agents, the tasks and every word of the configuration, gathered when first needed.
+    vocabulary: OnceLock<BTreeMap<Name, ()>>,
     mentions: Vec<(Sort, Selector, Option<usize>)>,
 }
 
@@ -122,6 +128,11 @@ impl Names {
     }
 
     pub(crate) fn define_tasks(&mut self, tasks: Vec<Name>, at: &Node) -> Result<(), Diagnostic> {
+        if let Some(bad) = tasks.first().filter(|task| task.is_empty() || task.contains('*')) {
+            return Err(at
+                .nearest("name")
+                .error(format!("`{bad}` cannot name a task: a name is not empty and has no `*`")));
+        }
         self.tasks.extend(tasks);
         self.check_room_for(0, at)
     }
@@ -203,29 +214,28 @@ impl Names {
 
     /// The mentions that have matched nothing by the end of the case: the number and the step of each, and its failure.
     pub(crate) fn unmatched(&self, cluster: &Cluster) -> impl Iterator<Item = (usize, Option<usize>, Failure)> {
-        let requested =
-            std::cell::LazyCell::new(|| self.tasks.iter().map(|task| (task.clone(), ())).collect::<BTreeMap<_, _>>());
-        let configured = std::cell::LazyCell::new(|| {
-            let mut words = self.words.clone();
-            self.configurations.iter().for_each(|node| node.each_scalar(&mut |word| words.extend([word.clone()])));
-            words
-        });
+        let requested = LazyCell::new(|| self.tasks.iter().map(|task| (task.clone(), ())).collect::<BTreeMap<_, _>>());
         self.mentions.iter().enumerate().filter_map(move |(index, (sort, selector, step))| {
             let launched = || {
                 selector.pattern.select(cluster.task_names()).next().is_some() || !selector.tasks(cluster).is_empty()
             };
+            let is_defined = |keys: &[&str]| {
+                let word = selector.pattern.text();
+                self.words.contains(word) || self.configurations.iter().any(|node| is_listed(word, node, keys, false))
+            };
             let failure = match sort {
                 Sort::Task if launched() || selector.pattern.select(&requested).next().is_some() => return None,
-                Sort::Task => selector.nothing(
-                    "no task that was configured, requested or launched",
-                    cluster.task_names().keys().chain(&self.tasks),
-                ),
+                Sort::Task => {
+                    let known: BTreeSet<_> = cluster.task_names().keys().chain(&self.tasks).collect();
+                    selector.nothing("no task that was configured, requested or launched", known)
+                }
                 Sort::LaunchedTask if launched() => return None,
                 Sort::LaunchedTask => selector
                     .nothing("no task that was launched, so the rule checked nothing", cluster.task_names().keys()),
                 Sort::Agent => selector.some_agents(cluster).err()?,
-                _ if configured.contains(selector.pattern.text()) => return None,
+                Sort::Label if is_defined(&["label", "partition"]) => return None,
                 Sort::Label => selector.nothing("no label of an agent, the configuration or a request", &self.words),
+                Sort::Resource if is_defined(&["custom", "resource"]) => return None,
                 Sort::Resource => {
                     selector.nothing("no custom resource of an agent, the configuration or a request", &self.words)
                 }
@@ -233,4 +243,48 @@ impl Names {
             Some((index, *step, Failure { kind: FailureKind::Unmatched, ..failure }))
         })
     }
+
+    /// Notes the names that a request uses.
+    pub(crate) fn note_request(&mut self, step: &Name, arguments: &Node) {
+        let values = arguments.entries().unwrap_or_default().iter().filter_map(|(_, value)| value.scalar());
+        self.requested_words.extend(values.map(|word| (word.clone(), step.clone())));
+    }
+
+    /// A request was skipped because the scheduler did not know `subject`. That is a typo unless the spec has
+    /// the name elsewhere: in the configuration, in the name of an agent or a task, or in a request of another kind.
+    pub(crate) fn check_skipped(&self, step: &str, subject: &Selector, cluster: &Cluster) -> Result<(), Failure> {
+        let known = self.vocabulary.get_or_init(|| {
+            let mut words: BTreeMap<_, _> =
+                self.tasks.iter().chain(self.agents.keys()).map(|word| (word.clone(), ())).collect();
+            self.configurations
+                .iter()
+                .for_each(|node| node.each_scalar(&mut |word| words.extend([(word.clone(), ())])));
+            words
+        });
+        let is_word = |pattern: Pattern| {
+            pattern.select(known).next().is_some()
+                || pattern.select(cluster.task_names()).next().is_some()
+                || self.requested_words.iter().any(|(word, used_by)| used_by != step && pattern.matches(word))
+        };
+        let is_known =
+            |text: &str| text == "root" || is_word(Pattern::new(text)) || is_word(Pattern::new(format!("{text}-*")));
+        if is_known(subject.pattern.text()) || subject.pattern.text().split('.').all(is_known) {
+            return Ok(());
+        }
+        Err(Failure {
+            kind: FailureKind::Unmatched,
+            ..subject.nothing("no name in the configuration, a request or a launch", known.keys())
+        })
+    }
+}
+
+/// Whether a configuration has a word directly under a key that has one of `keys` in its name.
+fn is_listed(word: &str, node: &Node, keys: &[&str], is_under_key: bool) -> bool {
+    let in_entry = |(key, value): &(Node, Node)| {
+        (is_under_key && key.text() == word)
+            || is_listed(word, value, keys, keys.iter().any(|it| key.text().contains(it)))
+    };
+    (is_under_key && node.text() == word)
+        || node.items().unwrap_or_default().iter().any(|item| is_listed(word, item, keys, is_under_key))
+        || node.entries().unwrap_or_default().iter().any(in_entry)
 }

@@ -1,13 +1,14 @@
 //! A world in play, with the checks that follow every move.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::census::Census;
 use super::queue_watch::QueueWatch;
-use super::{Expectation, Failure, FailureKind, Outcome, Step};
-use crate::cluster::{Change, Cluster, Invariant, TaskIndex};
-use crate::model::{Period, TaskState};
+use super::{Expectation, Failure, FailureKind, Outcome, Selector, Step};
+use crate::cluster::{Change, Cluster, Invariant, TaskIndex, Violation};
+use crate::model::{Name, Pattern, Period, TaskState};
 use crate::steps::Configured;
 use crate::world::{Arguments, Fault, Wait, World};
 
@@ -29,8 +30,10 @@ pub(crate) struct Stage {
     pub rules: Vec<Arc<Step>>,
     /// Invariants that the spec waives.
     pub allowed: Vec<Invariant>,
-    /// Invariants that this window's expectations say are broken.
-    pub claimed: Vec<Invariant>,
+    /// Invariants that this window's expectations say are broken, with the cause.
+    pub claimed: Vec<(Invariant, Pattern)>,
+    /// What skipped requests were about, by the step's name and the text, for the check for typos at the end.
+    pub unknown_subjects: BTreeMap<(Name, Name), Selector>,
     /// What the report should say of the step besides its outcome.
     pub note: Option<String>,
     /// Whether the action is under `if_possible`, and so must not wait for its chance.
@@ -47,6 +50,8 @@ pub(crate) struct Stage {
     settled: bool,
     queues: Option<QueueWatch>,
     idle_moves: u64,
+    /// When the action began.
+    began: Duration,
     /// The instant, and how many launches had repeated a name when it began.
     relaunches: (Duration, usize),
 }
@@ -64,6 +69,8 @@ impl Stage {
             rules: Vec::new(),
             allowed: Vec::new(),
             claimed: Vec::new(),
+            unknown_subjects: BTreeMap::new(),
+            began: Duration::ZERO,
             note: None,
             now_or_never: false,
             skipped: false,
@@ -94,10 +101,15 @@ impl Stage {
     /// Plays an action in a window of its own, and checks the invariants after it.
     pub(crate) fn act(&mut self, what: &str, action: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
         self.world.open_window();
-        (self.idle_moves, self.settled) = (0, false);
+        (self.idle_moves, self.settled, self.began) = (0, false, self.now());
         action(self)?;
         if !self.settled {
             self.settle(|_| format!("`{what}`"))?;
+        }
+        if !self.world.is_running() && self.world.window.refusal.is_none() {
+            let failure =
+                Failure::new(FailureKind::Scheduler, "no scheduler is running, since it refused its configuration");
+            return Err(failure.with_help("go on with `restart_scheduler` and a configuration that it takes"));
         }
         self.check_queues(false)
     }
@@ -170,8 +182,10 @@ impl Stage {
         }
         let endless = if self.idle_moves > MOST_IDLE_MOVES {
             let cause = "the step passed the limit of 1,000,000 timers and offers in a row that changed nothing";
-            Invariant::Livelock
-                .broken(cause, "set timers only while there is something to wait for, or play for less time")
+            if cluster.now() - self.began >= Duration::from_secs(MOST_IDLE_MOVES) {
+                return Err(Failure::unmet(cause).with_help("play for less time"));
+            }
+            Invariant::Livelock.broken(cause, "set timers less often, and only while there is something to wait for")
         } else if relaunches(cluster) - self.relaunches.1 > SPARE_RELAUNCHES + cluster.task_names().len() {
             Invariant::Livelock
                 .broken("tasks are ended and launched again without end, and no time passes", "wait before a relaunch")
@@ -183,8 +197,11 @@ impl Stage {
 
     pub(crate) fn check_violations(&mut self) -> Outcome {
         self.world.absorb();
-        let is_tolerated = |invariant| self.allowed.contains(&invariant) || self.claimed.contains(&invariant);
-        let mut broken = self.world.window.violations.iter().filter(|it| !is_tolerated(it.invariant));
+        let is_tolerated = |Violation { invariant, cause, .. }: &Violation| {
+            self.allowed.contains(invariant)
+                || self.claimed.iter().any(|claim| claim.0 == *invariant && claim.1.matches(cause))
+        };
+        let mut broken = self.world.window.violations.iter().filter(|it| !is_tolerated(it));
         let Some(first) = broken.next() else { return Ok(()) };
         Err(Failure::from(first)
             .with_notes(broken.take(3).map(|next| format!("then `{}`: {}", next.invariant, next.cause))))

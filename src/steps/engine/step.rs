@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use super::{Context, Outcome, Selector, Stage};
 use crate::cluster::Invariant;
-use crate::model::Name;
+use crate::model::{CallKind, Name, Pattern};
 use crate::spec::{Chain, Diagnostic, Node, Span};
 use crate::steps::matcher::{Field, Shape, schema_of};
 
@@ -24,12 +24,11 @@ pub(crate) trait Expectation: Send + Sync {
 /// What the expectations of a window account for.
 #[derive(Debug, Default)]
 pub(crate) struct Claims {
-    pub violations: Vec<Invariant>,
+    /// Each with the words of its cause.
+    pub violations: Vec<(Invariant, Pattern)>,
     pub refusal: bool,
-    pub launches: bool,
-    pub kills: bool,
-    pub reservations: bool,
-    pub releases: bool,
+    /// Kinds of call and operation.
+    pub covered: Vec<CallKind>,
     /// Agents whose reservations are checked.
     pub reserved_on: Vec<Selector>,
 }

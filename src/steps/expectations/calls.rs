@@ -19,7 +19,7 @@ struct Happened {
     tally: Tally,
     written: Node,
     items: fn(&World) -> Vec<Item>,
-    claim: fn(&mut Claims),
+    covers: Option<CallKind>,
 }
 
 impl Expectation for Happened {
@@ -33,7 +33,7 @@ impl Expectation for Happened {
     }
 
     fn claim(&self, claims: &mut Claims) {
-        (self.claim)(claims);
+        claims.covered.extend(self.covers);
     }
 }
 
@@ -64,7 +64,7 @@ pub(crate) const EXPECT_LAUNCHED_TASKS: StepKind = StepKind {
             tally: Tally::new(node, task_view::fields(), Repeats::Count, &mut context.names, Names::task)?,
             written: node.clone(),
             items: |world| world.window.launched.iter().map(|task| task_view::item(&world.cluster, *task)).collect(),
-            claim: |claims| claims.launches = true,
+            covers: Some(CallKind::Launch),
         })
     },
 };
@@ -90,7 +90,7 @@ pub(crate) const EXPECT_KILLED_TASKS: StepKind = StepKind {
             tally: Tally::new(node, &[], Repeats::Count, &mut context.names, Names::task)?,
             written: node.clone(),
             items: |world| targets(&world.window.killed),
-            claim: |claims| claims.kills = true,
+            covers: Some(CallKind::Kill),
         })
     },
 };
@@ -121,7 +121,7 @@ pub(crate) const EXPECT_DECLINED_OFFERS: StepKind = StepKind {
                     .map(|(agent, times)| Item { label: agent.clone(), id: agent.clone(), task: None, times: *times })
                     .collect()
             },
-            claim: |_| {},
+            covers: None,
         })
     },
 };
@@ -166,7 +166,7 @@ impl Reconciled {
             tally: Tally::new(node, &[], Repeats::Collapse, &mut context.names, Names::task)?,
             written: node.clone(),
             items: |world| targets(&world.window.reconciled),
-            claim: |_| {},
+            covers: None,
         });
         Body::expectation(Self { explicit })
     }
@@ -233,10 +233,6 @@ impl Expectation for Calls {
     }
 
     fn claim(&self, claims: &mut Claims) {
-        let counts = |wanted| self.counts.iter().any(|(kind, _)| *kind == wanted);
-        claims.launches |= counts(CallKind::Launch);
-        claims.kills |= counts(CallKind::Kill);
-        claims.reservations |= counts(CallKind::Reserve);
-        claims.releases |= counts(CallKind::Unreserve);
+        claims.covered.extend(self.counts.iter().map(|(kind, _)| kind));
     }
 }

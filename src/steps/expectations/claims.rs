@@ -29,13 +29,19 @@ steps:
 struct Violated {
     /// The invariant's name.
     invariant: Invariant,
-    /// The words of its cause, or a pattern.
+    /// The words of its cause, or a pattern. A violation with another cause then still fails the action.
     cause: Option<Name>,
+}
+
+impl Violated {
+    fn cause(&self) -> Pattern {
+        Pattern::new(self.cause.clone().unwrap_or("*".into()))
+    }
 }
 
 impl Expectation for Violated {
     fn check(&self, stage: &mut Stage) -> Outcome {
-        let wanted = Pattern::new(self.cause.clone().unwrap_or("*".into()));
+        let wanted = self.cause();
         let broken = stage.world.window.violations.iter().filter(|violation| violation.invariant == self.invariant);
         let mut causes = broken.map(|violation| &violation.cause);
         if let Some(cause) = causes.clone().find(|cause| wanted.matches(cause)) {
@@ -49,7 +55,7 @@ impl Expectation for Violated {
     }
 
     fn claim(&self, claims: &mut Claims) {
-        claims.violations.push(self.invariant);
+        claims.violations.push((self.invariant, self.cause()));
     }
 }
 

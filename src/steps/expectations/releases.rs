@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::cluster::{AgentIndex, Cluster, TaskIndex};
 use crate::model::text::brief_list;
-use crate::model::{Lot, Pool};
+use crate::model::{CallKind, Lot, Pool};
 use crate::spec::Node;
 use crate::spec::yaml::Yaml;
 use crate::steps::{Body, Claims, Expectation, Failure, Outcome, Selector, Stage, StepKind, Syntax};
@@ -144,6 +144,6 @@ impl Expectation for Unreserved {
     }
 
     fn claim(&self, claims: &mut Claims) {
-        claims.releases = true;
+        claims.covered.extend([CallKind::Destroy, CallKind::Unreserve]);
     }
 }

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::cluster::{Cluster, TaskIndex};
-use crate::model::Name;
 use crate::model::text::brief_list;
+use crate::model::{Agent, Name};
 use crate::spec::{Diagnostic, Node};
 use crate::steps::matcher::{Expected, Shape};
 use crate::steps::{Body, Context, Expectation, Failure, FailureKind, Outcome, Selector, Stage, StepKind, Syntax};
@@ -37,7 +37,7 @@ struct SpreadArguments {
 #[derive(JsonSchema)]
 #[expect(dead_code, reason = "it gives the schema")]
 struct SpreadView {
-    /// How many are in each place that has any.
+    /// How many are in each place that has any; with `min`, in every place that a reachable agent is in.
     each: usize,
     /// How many places have any.
     distinct: usize,
@@ -80,35 +80,51 @@ impl Spread {
     fn place(&self, cluster: &Cluster, task: TaskIndex) -> Option<Name> {
         let record = Some(&cluster.tasks()[task]).filter(|_| cluster.state_of(task).is_active())?;
         let agent = &cluster.agents()[record.agent].info;
-        let place = match self.over.as_str() {
+        let executor = record.executor.as_ref().filter(|_| self.over == "executor");
+        let place = executor.map(|executor| format!("{} on {}", executor.id, agent.name).into());
+        Some(place.or_else(|| self.place_of(agent)).unwrap_or(NOWHERE.into()))
+    }
+
+    fn place_of(&self, agent: &Agent) -> Option<Name> {
+        match self.over.as_str() {
             "agent" => Some(agent.name.clone()),
             "label" => Some(agent.label.clone().unwrap_or("(default)".into())),
-            "executor" => record.executor.as_ref().map(|executor| format!("{} on {}", executor.id, agent.name).into()),
             attribute => agent.attributes.get(attribute).cloned(),
-        };
-        Some(place.unwrap_or(NOWHERE.into()))
+        }
+    }
+
+    /// The places that count even when they are empty. Without them, `each: {min: 1}` could never fail.
+    fn every_place(&self, cluster: &Cluster) -> Vec<Name> {
+        let agents = if self.written.nearest("each").get("min").is_some() { cluster.agents() } else { &[] };
+        agents
+            .iter()
+            .filter(|agent| agent.presence.is_member())
+            .filter_map(|agent| self.place_of(&agent.info))
+            .collect()
     }
 }
 
 impl Expectation for Spread {
     fn check(&self, stage: &mut Stage) -> Outcome {
         if self.is_rule && self.tasks.is_wild() {
-            return self.check_places(stage.census(&self.tasks, |cluster, task| self.place(cluster, task)));
+            let every_place = self.every_place(stage.cluster());
+            return self
+                .check_places(stage.census(&self.tasks, |cluster, task| self.place(cluster, task)), &every_place);
         }
         let (cluster, mut places) = (stage.cluster(), BTreeMap::new());
         for place in self.tasks.tasks(cluster).into_iter().filter_map(|task| self.place(cluster, task)) {
             *places.entry(place).or_default() += 1;
         }
-        if places.is_empty() && !self.is_rule {
-            let failure = self.tasks.nothing("no task that is active", cluster.task_names().keys());
+        if places.is_empty() && !self.is_rule && self.written.nearest("distinct").text() != "0" {
+            let failure = self.tasks.nothing("no task that is active", []);
             return Err(Failure { kind: FailureKind::Unmatched, ..failure });
         }
-        self.check_places(&places)
+        self.check_places(&places, &self.every_place(cluster))
     }
 }
 
 impl Spread {
-    fn check_places(&self, places: &BTreeMap<Name, usize>) -> Outcome {
+    fn check_places(&self, places: &BTreeMap<Name, usize>, every_place: &[Name]) -> Outcome {
         if let Some(count) = places.get(NOWHERE) {
             return Err(Failure::unmet(format!(
                 "{count} of the tasks that match `{}` have no `{}`",
@@ -118,7 +134,8 @@ impl Spread {
         let failing = |expected: &Option<Expected>, count: &usize| {
             expected.as_ref().is_some_and(|it| !it.holds(&Json::from(*count)))
         };
-        let each = places.values().copied().find(|count| failing(&self.each, count));
+        let empty = every_place.iter().filter(|place| !places.contains_key(*place)).map(|_| 0);
+        let each = places.values().copied().chain(empty).find(|count| failing(&self.each, count));
         let distinct = Some(places.len()).filter(|count| failing(&self.distinct, count));
         if each.is_none() && distinct.is_none() {
             return Ok(());
@@ -128,6 +145,7 @@ impl Spread {
             count.into_iter().for_each(|count| actual[key] = count.into());
         }
         let spread = brief_list(places.iter().map(|(place, count)| format!("{count} in {place}")));
-        Err(Failure::differs("the spread differs", &self.written, actual).with_notes([format!("there are {spread}")]))
+        Err(Failure::differs("the spread differs", &self.written, actual)
+            .with_notes((!places.is_empty()).then(|| format!("there are {spread}"))))
     }
 }

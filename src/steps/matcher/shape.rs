@@ -22,6 +22,8 @@ pub(crate) fn schema_of<T: JsonSchema>() -> Json {
 pub(crate) enum Unit {
     Count,
     Plain,
+    /// An `f32`, which serde widens to digits that it never had.
+    Single,
     Cpus,
     Size,
     Fraction,
@@ -31,8 +33,8 @@ pub(crate) enum Unit {
 impl Unit {
     pub(super) fn read(self, text: &str) -> Result<Ratio<i128>, String> {
         match self {
-            Self::Count | Self::Plain => match number_and_unit(text)? {
-                (number, "") if self == Self::Plain || number.is_integer() => Ok(number),
+            Self::Count | Self::Plain | Self::Single => match number_and_unit(text)? {
+                (number, "") if self != Self::Count || number.is_integer() => Ok(number),
                 (_, "") => Err(format!("`{text}` is not a whole number")),
                 _ => Err(format!("`{text}` is not a plain number")),
             },
@@ -47,6 +49,7 @@ impl Unit {
         match answer {
             Json::Number(number) => match number.as_i128() {
                 Some(whole) => Some(Ratio::from_integer(whole)),
+                None if self == Self::Single => self.read(&(number.as_f64()? as f32).to_string()).ok(),
                 None => Self::Plain.read(&number.as_f64()?.to_string()).ok(),
             },
             Json::String(text) => self.read(text).ok(),
@@ -74,6 +77,7 @@ pub(crate) enum Shape {
     Ports,
     Resources,
     List(Box<Shape>),
+    Tuple(Vec<Shape>),
     Map(Box<Shape>),
     Fields(Vec<Field>),
 }
@@ -112,6 +116,7 @@ impl Shape {
             ("size", _) => Self::Number(Unit::Size),
             ("fraction", _) => Self::Number(Unit::Fraction),
             ("period", _) => Self::Number(Unit::Period),
+            ("float", _) => Self::Number(Unit::Single),
             (_, "integer") => Self::Number(Unit::Count),
             (_, "number") => Self::Number(Unit::Plain),
             (_, "boolean") => Self::Bool,
@@ -120,7 +125,10 @@ impl Shape {
                 (_, Some(name)) => Self::Choice(words(std::slice::from_ref(name))),
                 _ => Self::Text,
             },
-            (_, "array") => Self::List(Box::new(Self::from_schema(&schema["items"]))),
+            (_, "array") => match &schema["items"] {
+                Json::Array(items) => Self::Tuple(items.iter().map(Self::from_schema).collect()),
+                item => Self::List(Box::new(Self::from_schema(item))),
+            },
             (_, "object") if schema["additionalProperties"].is_object() => {
                 Self::Map(Box::new(Self::from_schema(&schema["additionalProperties"])))
             }
@@ -170,6 +178,9 @@ impl Shape {
                 let list = json!({"type": "array", "items": item.expected_schema()});
                 let forms = json!({"type": "object", "properties": {"in_order": list, "contains": list}, "additionalProperties": false});
                 json!({"anyOf": [list, forms, {"type": "integer"}, bound]})
+            }
+            Self::Tuple(items) => {
+                json!({"type": "array", "items": items.iter().map(Self::expected_schema).collect::<Vec<_>>()})
             }
             Self::Map(value) => json!({"type": "object", "additionalProperties": value.expected_schema()}),
             Self::Fields(_) | Self::Resources => {

@@ -49,7 +49,9 @@ impl Group {
         let is_short = value.entries().is_none() || (short == "count" && Expected::is_form(value));
         let long = if is_short { value.with_entries([(value.with_text(short), value.clone())]) } else { value.clone() };
         long.check_keys(fields.iter().map(|field| field.name.as_str()).chain(["count"]))?;
-        let count = long.get("count").map(|count| Expected::count(count, names)).transpose()?;
+        // Where a count is the short form, nothing else may have happened, so even `{min: 0}` says something.
+        let read_count = if short == "count" { Expected::any_count } else { Expected::count };
+        let count = long.get("count").map(|count| read_count(count, names)).transpose()?;
         let only_counts = count.is_some() && long.entries().is_some_and(|entries| entries.len() == 1);
         let details =
             (!only_counts).then(|| Expected::of_fields(&long, fields, |key| key == "count", names)).transpose()?;

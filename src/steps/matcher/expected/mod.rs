@@ -76,8 +76,21 @@ impl Expected {
     }
 
     pub(crate) fn count(node: &Node, names: &mut Names) -> Result<Self, Diagnostic> {
-        if node.is_null() || node.text().starts_with('-') {
-            return Err(node.mismatch("a count"));
+        let count = Self::any_count(node, names)?;
+        match &count.test {
+            Test::Between(_, ends) if **ends == [Some(0.into()), None] => {
+                Err(checks_nothing(node).with_help("no count is below 0"))
+            }
+            _ => Ok(count),
+        }
+    }
+
+    /// A count that may be `{min: 0}`, where that says which things are allowed at all.
+    pub(crate) fn any_count(node: &Node, names: &mut Names) -> Result<Self, Diagnostic> {
+        let mut is_negative = false;
+        node.each_scalar(&mut |text| is_negative |= text.starts_with('-'));
+        if node.is_null() || is_negative {
+            return Err(node.mismatch("a count of 0 or more"));
         }
         Self::new(node, &Shape::Number(Unit::Count), names)
     }
@@ -99,6 +112,17 @@ impl Expected {
             (Shape::Number(unit), _) => Test::Equal(*unit, Self::number(node, *unit)?),
             (Shape::Text, _) => Test::Text(Box::new(Pattern::new(node.parse::<Name>()?))),
             (Shape::Choice(choices), _) => Test::Choice(Self::choice(node, choices)?),
+            (Shape::Tuple(shapes), _) => match node.items().filter(|items| items.len() == shapes.len()) {
+                Some(items) => Test::List(
+                    items
+                        .iter()
+                        .zip(shapes)
+                        .map(|(it, shape)| Self::new(it, shape, names))
+                        .collect::<Result<_, _>>()?,
+                    Order::Same,
+                ),
+                None => return Err(node.mismatch(format_args!("a list of {}", shapes.len()))),
+            },
             (Shape::List(item), Kind::List(items)) => Test::List(each(items, item, names)?, Order::Any),
             (Shape::List(item), Kind::Map(entries)) if !has_only(node, &["min", "max"]) => {
                 node.check_keys(["in_order", "contains", "min", "max"])?;
