@@ -27,10 +27,10 @@ pub(super) struct Allocation {
     drawn_on: HashSet<Identity>,
 }
 
-/// What is left of a pool without as much of each lot as it has.
-pub(super) fn without(pool: &Pool, lots: &[Lot]) -> Pool {
+/// What is left of a pool without as much of `taken` as it has.
+pub(super) fn without(pool: &Pool, taken: &Pool) -> Pool {
     let less = |mut lot: Lot| {
-        if let Some(other) = lots.iter().find(|other| other.same_identity(&lot)) {
+        if let Some(other) = taken.like(&lot) {
             let left = &mut lot.resources;
             *left -= &other.resources;
             left.custom.retain(|_, amount| *amount > Amount::ZERO);
@@ -61,9 +61,7 @@ impl Allocation {
         let is_plain = missing.reservation.is_none() && missing.volume.is_none();
         let cause = format!("{} needs {missing}, but what is left is {}", what(), self.pool);
         self.pool.extend(lots.take(taken).cloned());
-        let exists = is_plain
-            || self.drawn_on.contains(&identity(missing))
-            || self.pool.lots().iter().any(|lot| lot.same_identity(missing));
+        let exists = is_plain || self.drawn_on.contains(&identity(missing)) || self.pool.like(missing).is_some();
         Err(match exists {
             true if missing.volume.is_some() => invalid(cause, "a volume can only be taken whole, and once"),
             true => Invariant::Overcommit.broken(cause, "subtract what each task and operation takes before the next"),
@@ -92,8 +90,8 @@ impl Cluster {
         }
         // What the call converted and did not launch on goes back unfiltered (M8).
         let Allocation { role, pool: left, .. } = allocation;
-        let converted = without(&left, offered.lots());
-        self.refuse(agent, role, without(&left, converted.lots()), refuse);
+        let converted = without(&left, &offered);
+        self.refuse(agent, role, without(&left, &converted), refuse);
         self.release(agent, left);
     }
 

@@ -62,7 +62,7 @@ pub(crate) struct AgentState {
     /// The dynamic reservations that the scheduler under test made, volumes as plain disk.
     pub(super) own: Pool,
     /// Every volume, and whether it is that scheduler's.
-    pub(super) volumes: Vec<(Lot, bool)>,
+    pub(super) volumes: BTreeMap<VolumeKey, (Lot, bool)>,
     /// The names of the tasks that have been launched on each dynamic reservation.
     pub(super) launched_on: BTreeMap<Arc<Reservation>, BTreeSet<Name>>,
     /// The number of the event that told of its loss.
@@ -70,11 +70,18 @@ pub(crate) struct AgentState {
     pub(super) give_up: Option<TimeoutKey>,
 }
 
+/// A volume's id and role, which together are unique on its agent.
+pub(super) type VolumeKey = (Name, Name);
+
+pub(super) fn volume_key(lot: &Lot) -> Option<VolumeKey> {
+    Some((lot.volume.as_ref()?.id.clone(), lot.reservation.as_ref()?.role.clone()))
+}
+
 impl AgentState {
     pub(super) fn new(setup: AgentSetup) -> Self {
-        let volumes = setup.resources.lots().iter().filter(|lot| lot.volume.is_some());
+        let entry = |lot: &Lot| Some((volume_key(lot)?, (lot.clone(), setup.own.contains(lot))));
         Self {
-            volumes: volumes.map(|lot| (lot.clone(), setup.own.contains(lot))).collect(),
+            volumes: setup.resources.lots().iter().filter_map(entry).collect(),
             own: setup.own.iter().filter(|lot| lot.is_dynamic()).map(Lot::without_volume).collect(),
             info: setup.info,
             presence: Presence::Up,
@@ -89,7 +96,7 @@ impl AgentState {
     }
 
     pub(crate) fn volumes(&self) -> impl Iterator<Item = &Lot> {
-        self.volumes.iter().map(|(lot, _)| lot)
+        self.volumes.values().map(|(lot, _)| lot)
     }
 }
 

@@ -67,7 +67,7 @@ impl Cluster {
     pub(super) fn check_nothing_is_reserved(&mut self) {
         let remaining = self.agents.iter().filter(|agent| agent.presence != Presence::Gone);
         let held = brief_list(remaining.flat_map(|agent| {
-            let volumes = agent.volumes.iter().filter(|(lot, own)| *own && !lot.is_dynamic()).map(|(lot, _)| lot);
+            let volumes = agent.volumes.values().filter(|(lot, own)| *own && !lot.is_dynamic()).map(|(lot, _)| lot);
             agent.own.lots().iter().chain(volumes).map(|lot| format!("{lot} on {}", agent.info.name))
         }));
         if !held.is_empty() {

@@ -1,6 +1,9 @@
 //! Reservations and volumes: making them and undoing them (M20 to M25).
 
+use std::collections::BTreeMap;
+
 use super::accept::{Allocation, without};
+use super::agent::volume_key;
 use super::allocator::is_within;
 use super::validation::{check_amounts, check_id};
 use super::violation::invalid;
@@ -67,13 +70,13 @@ impl Cluster {
             let agent = &mut self.agents[from.agent];
             if !agent.own.take(lot) {
                 // Reservations that agree in everything merge, so a part of it may have been its own.
-                agent.own = without(&agent.own, std::slice::from_ref(lot));
+                agent.own = without(&agent.own, &lot.clone().into());
                 let cause = format!("{lot} on {} was unreserved, but another framework made it", agent.info.name);
                 self.violate(Invariant::ForeignResource.broken(cause, OWN_ONLY));
             }
             let agent = &mut self.agents[from.agent];
             if let Some(reservation) = &lot.reservation
-                && !agent.own.lots().iter().any(|own| own.reservation == lot.reservation)
+                && agent.own.like(lot).is_none()
             {
                 agent.launched_on.remove(reservation);
             }
@@ -84,21 +87,18 @@ impl Cluster {
 
     pub(super) fn create(&mut self, lots: &[Lot], from: &mut Allocation) -> Result<(), Violation> {
         check_amounts(lots)?;
-        for (at, lot) in lots.iter().enumerate() {
+        let mut created = BTreeMap::new();
+        for lot in lots {
             let flaw = |cause: &str, help| Err(invalid(format!("cannot create {lot}: {cause}"), help));
-            let (Some(volume), Some(reservation), false) = (&lot.volume, &lot.reservation, lot.resources.is_empty())
-            else {
+            let (Some(volume), Some(key), false) = (&lot.volume, volume_key(lot), lot.resources.is_empty()) else {
                 return flaw(
                     "it is not a volume on reserved disk",
                     "reserve the disk first, and give the volume an id",
                 );
             };
             check_id("volume", &volume.id)?;
-            let clashes = |other: &Lot| {
-                other.volume.as_ref().is_some_and(|other| other.id == volume.id)
-                    && other.reservation.as_ref().is_some_and(|other| other.role == reservation.role)
-            };
-            if self.agents[from.agent].volumes().chain(&lots[..at]).any(clashes) {
+            if self.agents[from.agent].volumes.contains_key(&key) || created.insert(key, (lot.clone(), true)).is_some()
+            {
                 return flaw("the role has a volume with that id on this agent", "give each volume an id of its own");
             } else if !self.is_own_principal(volume.principal.as_ref()) {
                 return flaw("the principal is not the framework's", "name the framework's principal");
@@ -106,16 +106,17 @@ impl Cluster {
         }
         let disks: Vec<_> = lots.iter().map(Lot::without_volume).collect();
         from.take(disks.iter(), || "a new volume".into())?;
+        self.agents[from.agent].volumes.extend(created);
         for lot in lots {
             from.pool.add(lot.clone());
-            self.agents[from.agent].volumes.push((lot.clone(), true));
             self.changed(Change::Created(from.agent, lot.clone()));
         }
         Ok(())
     }
 
     pub(super) fn destroy(&mut self, lots: &[Lot], from: &mut Allocation) -> Result<(), Violation> {
-        if let Some(lot) = lots.iter().find(|lot| !self.agents[from.agent].volumes().any(|volume| volume == *lot)) {
+        let existing = |lot: &Lot| Some(&self.agents[from.agent].volumes.get(&volume_key(lot)?)?.0);
+        if let Some(lot) = lots.iter().find(|lot| existing(lot) != Some(lot)) {
             let cause = format!("cannot destroy {lot}: the agent has no such volume");
             return Err(invalid(cause, "repeat the volume exactly as it was offered"));
         }
@@ -125,7 +126,7 @@ impl Cluster {
         for lot in lots {
             from.pool.add(lot.without_volume());
             let agent = &mut self.agents[from.agent];
-            if agent.volumes.extract_if(.., |(volume, _)| volume == lot).any(|(_, own)| !own) {
+            if volume_key(lot).and_then(|key| agent.volumes.remove(&key)).is_some_and(|(_, own)| !own) {
                 let cause = format!("{lot} on {} was destroyed, but another framework made it", agent.info.name);
                 self.violate(Invariant::ForeignResource.broken(cause, OWN_ONLY));
             }

@@ -103,7 +103,7 @@ impl Player {
 
     fn pool(&mut self, offer: &Offer) -> Pool {
         let (first, second) = (self.lot(offer), self.lot(offer));
-        let second = (!second.same_identity(&first) && self.one_in(2)).then_some(second);
+        let second = (Pool::from(first.clone()).like(&second).is_none() && self.one_in(2)).then_some(second);
         [first].into_iter().chain(second).collect()
     }
 
@@ -120,6 +120,11 @@ impl Player {
     }
 
     fn operation(&mut self, offer: &Offer) -> Operation {
+        // Volumes are rare in offers, so one that is there is often destroyed.
+        if let Some(volume) = offer.resources.lots().iter().find(|lot| lot.volume.is_some()).filter(|_| self.one_in(3))
+        {
+            return Operation::Destroy(vec![volume.clone()]);
+        }
         match self.below(10) {
             0 | 1 => Operation::Launch(self.several(|it| it.task(offer))),
             2 => Operation::LaunchGroup {

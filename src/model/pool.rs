@@ -1,5 +1,6 @@
 //! Resources with an identity: unreserved, reserved, or made into a volume.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
@@ -98,10 +99,6 @@ impl Lot {
         self.reservation.as_ref().is_some_and(|reservation| !reservation.is_static)
     }
 
-    pub(crate) fn same_identity(&self, other: &Self) -> bool {
-        self.reservation == other.reservation && self.volume == other.volume
-    }
-
     fn covers(&self, part: &Self) -> bool {
         match self.volume {
             Some(_) => self.resources == part.resources,
@@ -146,7 +143,7 @@ impl fmt::Display for Lot {
 /// assert!(pool.take(&Resources::new(1, 0).into()));
 /// assert_eq!(pool.unreserved(), Resources::new(3, 1024));
 /// ```
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Vec<Lot>")]
 pub struct Pool(Vec<Lot>);
 
@@ -156,14 +153,14 @@ impl Pool {
         self.0.is_empty()
     }
 
-    /// The lots, no two of which have the same reservation and volume.
+    /// The lots, in order of their reservations and volumes, which no two have the same. What is unreserved comes first.
     pub fn lots(&self) -> &[Lot] {
         &self.0
     }
 
     /// The part that is reserved for nobody.
     pub fn unreserved(&self) -> Resources {
-        let unreserved = self.0.iter().find(|lot| lot.reservation.is_none() && lot.volume.is_none());
+        let unreserved = self.0.first().filter(|lot| lot.reservation.is_none() && lot.volume.is_none());
         unreserved.map(|lot| lot.resources.clone()).unwrap_or_default()
     }
 
@@ -180,18 +177,18 @@ impl Pool {
             return;
         }
         match self.position(&lot) {
-            Some(at) => self.0[at].resources += &lot.resources,
-            None => {
+            Ok(at) => self.0[at].resources += &lot.resources,
+            Err(at) => {
                 // Most pools hold one lot, and a large cluster holds very many pools.
                 self.0.reserve_exact(usize::from(self.0.is_empty()));
-                self.0.push(lot);
+                self.0.insert(at, lot);
             }
         }
     }
 
     /// Whether the lot could be taken.
     pub fn has(&self, lot: &Lot) -> bool {
-        lot.resources.is_empty() || self.position(lot).is_some_and(|at| self.0[at].covers(lot))
+        lot.resources.is_empty() || self.like(lot).is_some_and(|ours| ours.covers(lot))
     }
 
     /// Whether all of `other` could be taken.
@@ -201,7 +198,7 @@ impl Pool {
 
     /// Removes the lot if all of it is there, and says whether it was.
     pub fn take(&mut self, lot: &Lot) -> bool {
-        let Some(at) = self.position(lot).filter(|&at| self.0[at].covers(lot)) else {
+        let Some(at) = self.position(lot).ok().filter(|&at| self.0[at].covers(lot)) else {
             return lot.resources.is_empty();
         };
         self.0[at].resources -= &lot.resources;
@@ -216,18 +213,25 @@ impl Pool {
         self.contains(other) && other.0.iter().all(|lot| self.take(lot))
     }
 
-    fn position(&self, lot: &Lot) -> Option<usize> {
-        self.0.iter().position(|ours| ours.same_identity(lot))
+    /// Its lot with the same reservation and volume as this one.
+    pub(crate) fn like(&self, lot: &Lot) -> Option<&Lot> {
+        self.position(lot).ok().map(|at| &self.0[at])
+    }
+
+    fn position(&self, lot: &Lot) -> Result<usize, usize> {
+        // Lots that are alike mostly share one allocation, which saves comparing their labels.
+        fn compare<T: Ord>(ours: &Option<Arc<T>>, theirs: &Option<Arc<T>>) -> Ordering {
+            if ours.as_ref().map(Arc::as_ptr) == theirs.as_ref().map(Arc::as_ptr) {
+                Ordering::Equal
+            } else {
+                ours.cmp(theirs)
+            }
+        }
+        self.0.binary_search_by(|ours| {
+            compare(&ours.reservation, &lot.reservation).then_with(|| compare(&ours.volume, &lot.volume))
+        })
     }
 }
-
-impl PartialEq for Pool {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.len() == other.0.len() && self.0.iter().all(|lot| other.0.contains(lot))
-    }
-}
-
-impl Eq for Pool {}
 
 impl Extend<Lot> for Pool {
     fn extend<I: IntoIterator<Item = Lot>>(&mut self, lots: I) {
