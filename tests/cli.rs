@@ -127,6 +127,21 @@ fn the_output_does_not_depend_on_the_jobs() {
 }
 
 #[test]
+fn the_same_run_gives_the_same_report_a_hundred_times() {
+    let project = Project::empty();
+    let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
+    let report = |jobs: usize| {
+        project.run(&["run", fixtures, "--jobs", &jobs.to_string(), "--json", "report.json"]).exits(2);
+        let mut report = project.json("report.json");
+        report["elapsed"].take();
+        report["cases"].as_array_mut().unwrap().iter_mut().for_each(|case| drop(case["elapsed"].take()));
+        report
+    };
+    let first = report(1);
+    (1..100).for_each(|run| assert_eq!(report(1 + run % 7), first));
+}
+
+#[test]
 fn a_failure_explains_itself_with_or_without_colour() {
     let text =
         "name: wrong\nextends: _setup.yaml\nsteps:\n  - send_offer: a1\n  - include: _check.yaml\n  - advance: 1s\n";

@@ -186,6 +186,11 @@ fn each_limit_names_itself() {
         (format!("{HEAD}{steps}cluster: {{agents: {{n: {{cpus: 10000000001}}}}}}"), "limit of 10,000,000,000"),
         (format!("{HEAD}steps: [launch_task: {{name: w, count: 4000000000}}]"), "limit of 1,000,000 tasks"),
         (format!("{HEAD}steps: [launch_task: {{name: w, count: 4_000_000_000}}]"), "limit of 1,000,000 tasks"),
+        (
+            format!("{steps}scheduler: {{service: {{pods: {{p: {{count: 4000000000, tasks: {{t: {{cpus: 1}}}}}}}}}}}}"),
+            "limit of 1,000,000 tasks",
+        ),
+        (format!("steps: [{}]", "a,".repeat(2_000_001)), "limit of 2,000,000 values"),
         (format!("{HEAD}steps: [advance: 1001 years]"), "limit is 1000 years"),
     ];
     for (spec, limit) in limits {

@@ -10,7 +10,8 @@ use super::{Diagnostic, Kind, Node, Source, Span};
 use crate::model::text::decimal_comma;
 
 const DEEPEST: usize = 64;
-const MOST_ALIASED_NODES: usize = 10_000_000;
+const MOST_NODES: usize = 10_000_000;
+const MOST_CHILDREN: usize = 2_000_000;
 
 /// The documents of a file, less those that hold nothing.
 pub(crate) fn parse(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostic> {
@@ -48,13 +49,14 @@ struct Builder<'a> {
     done: Vec<Node>,
     open: Vec<Open>,
     anchors: HashMap<usize, (Node, Extent)>,
-    aliased: usize,
+    /// The nodes so far, with aliases written out.
+    nodes: usize,
 }
 
 impl<'a> Builder<'a> {
     fn new(source: &'a Arc<Source>) -> Self {
         let (done, open, anchors) = (Vec::with_capacity(64), Vec::new(), HashMap::default());
-        Self { source, is_ascii: source.text.is_ascii(), cursor: (0, 0), done, open, anchors, aliased: 0 }
+        Self { source, is_ascii: source.text.is_ascii(), cursor: (0, 0), done, open, anchors, nodes: 0 }
     }
 
     fn byte(&mut self, marker: Marker) -> usize {
@@ -72,7 +74,10 @@ impl<'a> Builder<'a> {
 
     fn take(&mut self, event: Event, place: saphyr_parser::Span) -> Result<(), Diagnostic> {
         let bytes = self.byte(place.start)..self.byte(place.end);
-        let here = || Span::new(self.source, bytes.clone());
+        let source = self.source;
+        let here = || Span::new(source, bytes.clone());
+        self.nodes +=
+            usize::from(matches!(event, Event::Scalar(..) | Event::SequenceStart(..) | Event::MappingStart(..)));
         match event {
             Event::Scalar(.., Some(tag)) | Event::SequenceStart(_, Some(tag)) | Event::MappingStart(_, Some(tag))
                 if !tag.is_yaml_core_schema() =>
@@ -100,32 +105,35 @@ impl<'a> Builder<'a> {
                     extent: Extent::default(),
                 });
             }
-            Event::SequenceEnd | Event::MappingEnd => self.close(event == Event::MappingEnd, bytes)?,
+            Event::SequenceEnd | Event::MappingEnd => self.close(event == Event::MappingEnd, bytes.start)?,
             Event::Alias(anchor) => {
                 let Some((node, extent)) = self.anchors.get(&anchor).cloned() else {
                     return Err(Diagnostic::new("an alias cannot be used inside what it names").at(&here()));
                 };
-                self.aliased += extent.nodes;
-                if self.aliased > MOST_ALIASED_NODES {
-                    return Err(
-                        Diagnostic::new("aliases expand past the limit of 10,000,000 values a file").at(&here())
-                    );
-                } else if self.open.len() + extent.depth > DEEPEST {
+                self.nodes += extent.nodes;
+                if self.open.len() + extent.depth > DEEPEST {
                     return Err(too_deep().at(&here()));
                 }
                 self.finish(Node { span: here(), ..node }, 0, extent);
             }
             _ => {}
         }
-        Ok(())
+        let too_large = if self.nodes > MOST_NODES {
+            "the file, with its aliases written out, is past the limit of 10,000,000 values"
+        } else if self.open.last().is_some_and(|parent| self.done.len() - parent.first_child > MOST_CHILDREN) {
+            "a list or a map is past the limit of 2,000,000 values"
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::new(too_large).at(&here()))
     }
 
-    fn close(&mut self, is_map: bool, closer: std::ops::Range<usize>) -> Result<(), Diagnostic> {
+    fn close(&mut self, is_map: bool, closer: usize) -> Result<(), Diagnostic> {
         let Some(Open { start, first_child, anchor, extent }) = self.open.pop() else { return Ok(()) };
         let is_flow = matches!(self.source.text.as_bytes().get(start), Some(b'[' | b'{'));
         let last_child = self.done[first_child..].iter().rfind(|child| !matches!(child.kind, Kind::Empty));
         let end = if is_flow {
-            self.source.text.ceil_char_boundary(closer.start + 1)
+            self.source.text.ceil_char_boundary(closer + 1)
         } else {
             last_child.map_or(start, |child| child.span.bytes().end)
         };

@@ -9,7 +9,7 @@ use smol_str::format_smolstr;
 
 use crate::{Labels, Name, Resources, Size};
 
-pub(super) const MOST_TASKS: usize = 1_000_000;
+const MOST_TASKS: usize = 1_000_000;
 
 /// A service of long-running pods.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -133,7 +133,8 @@ impl Config {
         let instances = pods.flat_map(|(name, pod)| (0..pod.count).map(move |index| (name, index, pod)));
         let names = instances
             .flat_map(|(name, index, pod)| pod.tasks.keys().map(move |task| format_smolstr!("{name}-{index}-{task}")));
-        names.take(MOST_TASKS)
+        // One too many is enough for the loader to refuse the spec.
+        names.take(MOST_TASKS + 1)
     }
 
     pub(super) fn task(&self, pod: &str, task: &str) -> Option<&TaskConfig> {

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::config::{Config, MOST_TASKS, PlanConfig, PodConfig, TaskConfig};
+use super::config::{Config, PlanConfig, PodConfig, TaskConfig};
 use super::needs;
 use super::placement::Rule;
 use crate::{Amount, Name, Refusal, Size};
@@ -13,10 +13,6 @@ const LONGEST_NAME: usize = 63;
 /// Refuses a configuration that no service could start with.
 pub(super) fn check(config: &Config) -> Result<(), Refusal> {
     check_name(&config.id_prefix())?;
-    let tasks = config.pods.values().map(|pod| pod.tasks.len().saturating_mul(pod.count as usize));
-    if tasks.fold(0, usize::saturating_add) > MOST_TASKS {
-        return Err(Refusal::new("too-many-tasks", format!("a service has at most {MOST_TASKS} tasks")));
-    }
     config.pods.iter().try_for_each(|(name, pod)| check_pod(name, pod))?;
     let mut names = HashSet::default();
     if let Some(name) = config.task_names().find(|name| !names.insert(name.clone())) {
