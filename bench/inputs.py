@@ -15,7 +15,9 @@ cluster:
 """
 
 
-def ledger_pair(verb: str, queue: str, counter: str, change: tuple[str, str], total: tuple[str, str]) -> tuple[str, str]:
+def ledger_pair(
+    verb: str, queue: str, counter: str, change: tuple[str, str], total: tuple[str, str]
+) -> tuple[str, str]:
     """A change and its check, as spec steps and as Gherkin steps."""
     spec = (
         f"  - {verb}_usage: {{queue: {queue}, {counter}: {{cpus: {change[0]}, mem: {change[1]}}}}}\n"

@@ -32,7 +32,7 @@ pub fn harness(schedulers: impl Into<Schedulers>, paths: impl IntoIterator<Item 
     let suite = Suite::load(schedulers.into(), &only_file(&arguments, &paths).map_or(paths, |file| vec![file]));
     let nextest_test = arguments.filter.as_deref().filter(|_| env::var_os("NEXTEST").is_some());
     let mut reports = if arguments.list { Destinations::default() } else { asked_reports(nextest_test) };
-    let report_errors = reports.prepare();
+    let report_errors = reports.prepare(&suite);
     let shared = Arc::new(Shared::new(&reports));
 
     let mut trials = shared.invalid_trials(suite.errors);

@@ -213,6 +213,9 @@ fn update_leaves_alone_what_is_no_recording() {
         ("expect_queue: {queue: a*, capacity: 1}", "a pattern"),
         ("always: [{expect_tasks: {a: running}}]", "a rule"),
         ("expect_tasks: {a: staging, never: running}", "never launched"),
+        ("expect_killed_tasks: [nevre]", "matches nothing"),
+        ("expect_usage: {queue: a, used: {cpus: 3, mem: 2GiB, custom: {fgpa: 1}}}", "matches nothing"),
+        ("expect_tasks: {a: {env: {MODE: fast}}}", "is absent"),
         ("expect_violation: overcommit", "no value in it"),
         ("expect_launched_tasks: <n>\nmatrix: {n: [1]}", "a parameter"),
         ("expect_usage: {queue: a, used: <used>}\nmatrix: {used: [{cpus: 1}]}", "a parameter"),
@@ -262,6 +265,20 @@ fn update_rewrites_a_shared_line_only_if_all_agree() {
     std::fs::remove_file(project.path("specs/c.yaml")).unwrap();
     project.run(&["run", "--update"]).exits(0).says("1 expectation updated");
     assert_eq!(project.read("specs/_check.yaml"), fragment.replace("0.1", "0.5"));
+}
+
+#[test]
+fn update_heeds_the_users_of_a_fragment_in_other_folders_and_invalid_ones() {
+    let fragment = "steps: [expect_time: 1s]\n";
+    let user = |time: &str| format!("extends: ../_setup.yaml\nsteps: [advance: {time}, include: ../lib/_time.yaml]\n");
+    let project = Project::with(&[("lib/_time.yaml", fragment), ("a/s.yaml", &user("2s")), ("b/s.yaml", &user("1s"))]);
+    project.run(&["run", "--update", "specs/a/s.yaml"]).exits(1).says("`specs/b/s.yaml` shares the line");
+    for invalid in [user("soon"), user("1s") + "stray: 1\n"] {
+        project.write("specs/b/s.yaml", invalid);
+        project.run(&["run", "--update", "specs/a/s.yaml"]).exits(1).says("specs/b/s.yaml may share the line");
+        project.run(&["run", "--update"]).exits(2).says("specs/b/s.yaml may share the line");
+    }
+    assert_eq!(project.read("specs/lib/_time.yaml"), fragment);
 }
 
 #[test]

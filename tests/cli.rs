@@ -278,3 +278,33 @@ fn watch_follows_a_schedulers_script() {
     watch.until("waiting").says("not today").says("1 failed");
     watch.interrupt().exits(1);
 }
+
+#[test]
+fn watch_follows_a_script_that_is_named_indirectly_and_not_there_yet() {
+    let project = Project::empty();
+    project.run(&["init", "--scheduler", "process"]).exits(0);
+    let setup = project.read("specs/_setup.yaml").replace("../scheduler.py]", "later.py]\n    dir: ..");
+    project.write("specs/_setup.yaml", setup);
+    let watch = Running::start(project.command(&["run", "--watch"]));
+    watch.until("waiting").says("1 failed");
+    std::fs::rename(project.path("scheduler.py"), project.path("later.py")).unwrap();
+    watch.until("waiting").says("1 passed in");
+    watch.interrupt().exits(0);
+}
+
+#[test]
+fn watch_goes_on_when_its_folder_is_replaced() {
+    let project = Project::with(&[("a.yaml", &spec("old", true))]);
+    project.write("next/_setup.yaml", project.read("specs/_setup.yaml"));
+    project.write("next/a.yaml", spec("new", true));
+    let watch = Running::start(project.command(&["run", "--watch"]));
+    watch.until("waiting").says("::old");
+    std::fs::rename(project.path("specs"), project.path("before")).unwrap();
+    watch.until("waiting").says("cannot read specs");
+    std::fs::rename(project.path("next"), project.path("specs")).unwrap();
+    watch.until("waiting").says("::new");
+    project.write("draft", spec("new", false));
+    std::fs::rename(project.path("draft"), project.path("specs/a.yaml")).unwrap();
+    watch.until("waiting").says("1 failed");
+    watch.interrupt().exits(1);
+}

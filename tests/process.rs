@@ -205,6 +205,17 @@ fn a_program_that_misbehaves_fails_with_the_cause() {
 }
 
 #[test]
+fn what_a_program_does_after_its_last_turn_is_not_missed() {
+    let after_done =
+        |then: &str| format!("poke: \"import time; print(json.dumps(done), flush=True); time.sleep(0.05); {then}\"");
+    for steps in ["[poke, expect_no_violation]", "[poke, restart_scheduler, expect_no_violation]"] {
+        puppet(&[], "", &after_done("sys.exit(7)"), "", steps).fails(Scheduler, "ended during `stop`");
+        let late_call = after_done("done = dict(type='revive')");
+        puppet(&[], "", &late_call, "", steps).fails(Scheduler, "wrote after");
+    }
+}
+
+#[test]
 fn the_handshake_must_agree_with_the_spec() {
     let says = |answer: &str, more| {
         shell(&format!(r#"read line; echo ''{{"type":"done","turn":1,{answer}}}''; sleep 600"#), more)

@@ -235,3 +235,16 @@ fn cargo_test_writes_the_same_reports() {
     harness(&[("NEXTEST", "1")]).exits(2);
     assert_eq!(std::fs::read_dir(project.path("out/run")).unwrap().count(), 3);
 }
+
+#[test]
+fn a_report_replaces_any_old_file_but_one_that_the_specs_read() {
+    let (queues, spec) =
+        (r#"{"queues": {}}"#, "scheduler: {capacity: {from: ../queues.json}}\nsteps: [expect_no_violation]");
+    let project = Project::with(&[("a.yaml", spec)]);
+    project.write("queues.json", queues);
+    project.write("old.json", queues);
+    project.run(&["run", "--json", "queues.json"]).exits(2).says("the specs read that file");
+    assert_eq!(project.read("queues.json"), queues);
+    project.run(&["run", "--json", "old.json"]).exits(0);
+    assert_eq!(project.json("old.json")["verdict"], "passed");
+}

@@ -42,6 +42,15 @@ impl Program {
         self.folder.components().as_path()
     }
 
+    /// Each word of the command that may be a file in or near its folder.
+    pub(super) fn files(&self) -> Vec<PathBuf> {
+        let words = [&self.name].into_iter().chain(&self.arguments);
+        let may_be_file = |word: &&String| {
+            Path::new(word).is_relative() && word.len() < 256 && !word.is_empty() && !word.starts_with('-')
+        };
+        words.filter(may_be_file).map(|word| self.folder.join(word)).filter(|path| !path.is_dir()).collect()
+    }
+
     /// The same with `<master>` replaced, and the address in `MESOS_MASTER`.
     pub(super) fn with_master(&self, address: &str) -> Self {
         let mut program = self.clone();

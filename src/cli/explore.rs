@@ -29,7 +29,8 @@ pub(super) fn explore(mut session: Session, arguments: &ExploreArguments) -> Ver
         let error = Diagnostic::new("no selected spec has an `explore` key");
         suite.errors.push(error.with_help("add `explore: {}` to a spec, to explore from where its steps end"));
     }
-    suite.errors.extend(session.reports.prepare());
+    let unwritable = session.reports.prepare(&suite);
+    suite.errors.extend(unwritable);
     // Found out now, and not after an hour of exploring.
     let folder = arguments.save.as_deref().filter(|folder| {
         fs::create_dir_all(folder).map_err(|cause| suite.errors.push(unsaved(folder, &cause))).is_ok()

@@ -40,7 +40,8 @@ impl Session {
     pub(super) fn run_once(mut self, errors: Vec<Diagnostic>) -> Verdict {
         let mut suite = Suite::load(self.schedulers.clone(), &self.paths);
         self.selection.apply(&mut suite);
-        suite.errors.extend(errors.into_iter().chain(self.reports.prepare()));
+        let unwritable = self.reports.prepare(&suite);
+        suite.errors.extend(errors.into_iter().chain(unwritable));
         // The process is about to end, and freeing every tree and record would take a good part of its time.
         std::mem::forget(suite.cases.iter().map(|case| Arc::clone(&case.document)).collect::<Vec<_>>());
         let mut run = std::mem::ManuallyDrop::new(self.play(suite));

@@ -23,7 +23,7 @@ pub(super) fn watch(mut session: Session) -> Verdict {
     };
     let (mut users, mut changed) = (Users::default(), BTreeSet::new());
     let (mut records, mut errors) = (HashMap::<String, CaseRecord>::default(), None);
-    let (mut verdict, unwritable) = (Verdict::Interrupted, session.reports.prepare());
+    let (mut verdict, mut unwritable) = (Verdict::Interrupted, Vec::new());
     loop {
         let library = session.library(Files::default());
         let mut suite = Suite::load_from(&library, &session.paths);
@@ -39,9 +39,15 @@ pub(super) fn watch(mut session: Session) -> Verdict {
         });
         let errors_differ = errors.replace(suite.errors.clone()).as_ref() != Some(&suite.errors);
         if !suite.cases.is_empty() || errors_differ || ids.len() != records.len() {
-            suite.cases.iter().for_each(|case| users.add_programs(case));
+            suite
+                .cases
+                .iter()
+                .map(|case| case.span().path())
+                .filter(|spec| spec.is_symlink())
+                .for_each(|spec| users.add(spec, spec));
             session.output = super::screen::output();
-            suite.errors.extend(unwritable.iter().cloned().chain(session.reports.prepare()));
+            unwritable.extend(session.reports.prepare(&suite));
+            suite.errors.extend(unwritable.iter().cloned());
             let mut run = session.play(suite);
             // The closing line and the reports cover the whole suite, so that a green rerun hides no other failure.
             records.extend(run.cases.drain(..).map(|record| (record.id.clone(), record)));
@@ -76,15 +82,6 @@ impl Users {
         self.0.entry(identity(file)).or_default().insert(identity(user));
     }
 
-    /// The files that a scheduler's `command` names, such as its script, and the spec itself in case it is a link.
-    fn add_programs(&mut self, case: &Case) {
-        let (spec, scheduler) = (case.span().path(), case.document.root.nearest("scheduler"));
-        let commands = scheduler.entries().unwrap_or_default().iter().filter_map(|(_, it)| it.get("command"));
-        let words = commands.flat_map(|command| command.one_or_many());
-        let files = words.map(|word| word.span.source.folder().join(word.text())).filter(|path| path.is_file());
-        files.chain(spec.is_symlink().then(|| spec.to_owned())).for_each(|file| self.add(&file, spec));
-    }
-
     fn affected_by(&self, changed: BTreeSet<PathBuf>) -> impl Fn(&Path) -> bool + use<> {
         // A whole folder may have been replaced.
         let is_changed = move |file: &Path| file.ancestors().any(|path| changed.contains(path));
@@ -113,6 +110,8 @@ impl Changes {
                 Some(_) => changes.follow(&path),
                 None => {
                     changes.watcher.watch(&path, RecursiveMode::Recursive)?;
+                    // Its parent tells when the whole folder is replaced, as a change of branch may do.
+                    changes.follow(&path);
                     changes.roots.push(path);
                 }
             }
@@ -131,7 +130,7 @@ impl Changes {
     }
 
     /// Waits for changes that may matter, or for an interrupt.
-    fn next(&self, session: &Session, users: &Users) -> Option<BTreeSet<PathBuf>> {
+    fn next(&mut self, session: &Session, users: &Users) -> Option<BTreeSet<PathBuf>> {
         let is_yaml = |path: &Path| {
             path.extension().is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"))
         };
@@ -147,7 +146,13 @@ impl Changes {
                 // Events were lost, so anything may have changed.
                 Ok(_) => changed.extend(users.0.keys().cloned().chain(session.paths.iter().map(|it| identity(it)))),
                 Err(_) if changed.is_empty() => {}
-                Err(_) => return Some(changed),
+                Err(_) => {
+                    for root in self.roots.iter().filter(|root| changed.contains(*root)) {
+                        // If it is not back yet, its return is another change.
+                        let _ = self.watcher.watch(root, RecursiveMode::Recursive);
+                    }
+                    return Some(changed);
+                }
             }
         }
         None

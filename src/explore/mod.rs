@@ -32,7 +32,9 @@ const MOST_REAL_TIME_REPLAYS: usize = 100;
 pub(crate) fn explore(case: &Case, plan: &Arc<Plan>, options: &Options, desk: &Desk, record: &mut CaseRecord) {
     let Some(exploration) = &plan.exploration else { return };
     let seed = options.explore.seed.unwrap_or(exploration.seed);
-    let tally = search::search(case, plan, exploration, options, seed);
+    let mut tally = search::search(case, plan, exploration, options, seed);
+    // Ctrl-C ends the children too, and their deaths are not the scheduler's fault.
+    tally.broken.take_if(|(_, broken)| options.is_interrupted() && broken.failure.kind == FailureKind::Scheduler);
     let mut findings = summarize(exploration, &tally, seed);
     if let Some((run, found)) = tally.broken {
         let broken = reduce(found, Runner::new(case, plan, exploration, &desk.pulse), plan, options);

@@ -1,11 +1,11 @@
 //! The reports that were asked for, and writing them to their files.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::{github, json};
-use crate::run::Run;
+use crate::run::{Run, Suite};
 use crate::spec::Diagnostic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,17 +33,18 @@ impl Destinations {
     }
 
     /// Empties each file, so that a run that is killed leaves no stale report. Drops those that cannot be written.
-    pub(crate) fn prepare(&mut self) -> Vec<Diagnostic> {
+    pub(crate) fn prepare(&mut self, suite: &Suite) -> Vec<Diagnostic> {
         let (mut errors, mut taken) = (Vec::new(), Vec::new());
         self.0.retain(|(_, path)| {
-            let outcome = check_name(path).and_then(|()| create(path)).and_then(|_| {
-                let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
-                if taken.contains(&identity) {
-                    return Err(io::Error::other("another report goes there too"));
-                }
-                taken.push(identity);
-                Ok(())
-            });
+            let outcome =
+                check_name(path).and_then(|()| check_unread(path, suite)).and_then(|()| create(path)).and_then(|_| {
+                    let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
+                    if taken.contains(&identity) {
+                        return Err(io::Error::other("another report goes there too"));
+                    }
+                    taken.push(identity);
+                    Ok(())
+                });
             outcome.map_err(|cause| errors.push(unwritable(path, &cause))).is_ok()
         });
         errors
@@ -94,6 +95,21 @@ fn check_name(path: &Path) -> io::Result<()> {
         Err(io::Error::other("it is named like a spec, and the option takes the report's own file"))
     } else if path == Path::new("-") {
         Err(io::Error::other("name a file: the standard output has the terminal report"))
+    } else {
+        Ok(())
+    }
+}
+
+/// Finding what a run reads takes a pass over its cases, which an earlier report does not need.
+fn check_unread(path: &Path, suite: &Suite) -> io::Result<()> {
+    let mut head = Vec::new();
+    if path.is_file() {
+        File::open(path)?.take(64).read_to_end(&mut head)?;
+    }
+    let is_report =
+        head.is_empty() || head.starts_with(b"<") || String::from_utf8_lossy(&head).contains("format_version");
+    if !is_report && suite.reads(&path.canonicalize()?) {
+        Err(io::Error::other("the specs read that file"))
     } else {
         Ok(())
     }

@@ -120,6 +120,12 @@ impl<'a> Play<'a> {
     /// The checks after the last step: open offers and updates run out, and every name must have matched.
     pub(crate) fn finish(&mut self) -> Result<(), Stop> {
         self.note_unused_faults();
+        if let Some(mismatches) = &mut self.mismatches {
+            for step in self.plan.names.unmatched(self.stage.cluster()).filter_map(|(_, step, _)| step) {
+                let at = mismatches.binary_search_by_key(&step, |(step, _)| *step);
+                at.into_iter().for_each(|at| mismatches[at].1.kind = FailureKind::Unmatched);
+            }
+        }
         self.run_out()?;
         let unmatched = self.plan.names.unmatched(self.stage.cluster()).next();
         unmatched.map_or(Ok(()), |(_, step, failure)| Err((step, failure)))
@@ -168,6 +174,6 @@ impl<'a> Play<'a> {
                 ),
             })?;
         }
-        Ok(())
+        stage.world.retire().map_err(|fault| (last, fault.into()))
     }
 }

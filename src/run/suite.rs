@@ -29,6 +29,7 @@ pub(crate) struct Suite {
     pub cases: Vec<Case>,
     /// Faults that belong to no one case.
     pub errors: Vec<Diagnostic>,
+    library: Arc<Library>,
     started: Instant,
 }
 
@@ -38,7 +39,7 @@ impl Suite {
     }
 
     pub(crate) fn load_from(library: &Arc<Library>, paths: &[PathBuf]) -> Self {
-        let mut suite = Self { cases: Vec::new(), errors: Vec::new(), started: Instant::now() };
+        let mut suite = Self::empty(library);
         let files = discover::find_files(paths, &mut suite.errors);
         let load = |path: &PathBuf| {
             library.files.source(path).map_or_else(|error| vec![Err(error)], |source| cases_of(&source, library))
@@ -52,9 +53,14 @@ impl Suite {
     /// The specs in a text, as if it were the file at `path`.
     #[cfg(test)]
     pub(crate) fn of_text(schedulers: Schedulers, path: &std::path::Path, text: &str) -> Self {
-        let mut suite = Self { cases: Vec::new(), errors: Vec::new(), started: Instant::now() };
-        suite.extend(cases_of(&Source::new(path, text), &Arc::new(Library { schedulers, files: Files::default() })));
+        let library = &Arc::new(Library { schedulers, files: Files::default() });
+        let mut suite = Self::empty(library);
+        suite.extend(cases_of(&Source::new(path, text), library));
         suite
+    }
+
+    fn empty(library: &Arc<Library>) -> Self {
+        Self { cases: Vec::new(), errors: Vec::new(), library: Arc::clone(library), started: Instant::now() }
     }
 
     fn extend(&mut self, loaded: impl IntoIterator<Item = Result<Case, Diagnostic>>) {
@@ -64,6 +70,12 @@ impl Suite {
                 Err(error) => self.errors.push(error),
             }
         }
+    }
+
+    /// Whether any case reads the file that has this canonical path.
+    pub(crate) fn reads(&self, file: &std::path::Path) -> bool {
+        self.cases.iter().for_each(|case| drop(super::Plan::new(case)));
+        self.library.files.links().iter().any(|(named, _)| named.canonicalize().is_ok_and(|named| named == file))
     }
 
     /// Runs every case, and shows the records to `progress` in batches, in order, soon after they are ready.

@@ -87,6 +87,7 @@ impl Editor<'_> {
         match (&old.kind, new) {
             _ if is_bound(old) => Err(BOUND),
             _ if has_pattern_subject(old) => Err(PATTERN),
+            (_, Yaml::Null) => Err("what it names is absent, which may be a typo"),
             (Kind::Map(_), Yaml::Mapping(new)) => self.map(old, new, colon),
             (Kind::List(_), Yaml::Sequence(new)) => self.list(old, new, colon),
             // A list where one value happened is a choice among values.

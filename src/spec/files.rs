@@ -60,22 +60,28 @@ impl Files {
     /// The file that a node names.
     pub(crate) fn open(&self, named_by: &Node) -> Result<Arc<Fragment>, Diagnostic> {
         let as_written = named_by.span.source.folder().join(named_by.expect_scalar("a file's path")?.as_str());
-        let slot = {
-            let mut named = self.named.lock().unwrap_or_else(PoisonError::into_inner);
-            let (slot, users) = named.entry(as_written).or_default();
-            if !users.contains(named_by.span.path()) {
-                users.insert(named_by.span.path().to_owned());
-            }
-            Arc::clone(slot)
-        };
+        let slot = self.link(as_written, named_by);
         slot.get_or_init(|| self.read(&path_named_by(named_by)?)).clone().map_err(|error| match error.span {
             Some(_) => error.with_related(&named_by.span, "named here"),
             None => error.at(&named_by.span),
         })
     }
 
+    /// Notes that a scheduler's program, which this node configures, may read a file.
+    pub(crate) fn note_use(&self, file: PathBuf, named_by: &Node) {
+        self.link(file, named_by);
+    }
+
+    fn link(&self, file: PathBuf, named_by: &Node) -> Slot {
+        let mut named = self.named.lock().unwrap_or_else(PoisonError::into_inner);
+        let (slot, users) = named.entry(file).or_default();
+        if !users.contains(named_by.span.path()) {
+            users.insert(named_by.span.path().to_owned());
+        }
+        Arc::clone(slot)
+    }
+
     /// Each file that was asked for, found or not, with a file that names it. They come in no order.
-    #[cfg(feature = "cli")]
     pub(crate) fn links(&self) -> Vec<(PathBuf, PathBuf)> {
         let named = self.named.lock().unwrap_or_else(PoisonError::into_inner);
         named.iter().flat_map(|(file, (_, users))| users.iter().map(|user| (file.clone(), user.clone()))).collect()

@@ -59,6 +59,11 @@ pub(crate) trait Configured: Launcher {
         Vec::new()
     }
 
+    /// Files that it may read when it runs, such as its script.
+    fn files(&self) -> Vec<std::path::PathBuf> {
+        Vec::new()
+    }
+
     fn accepts_master_only_clock(&self) -> bool {
         false
     }

@@ -52,8 +52,6 @@ pub(crate) enum Wait {
     Quiet {
         /// Whether it still owes an answer to an offer or an update.
         owes_answer: bool,
-        /// Whether the master has its subscription.
-        connected: bool,
     },
     /// Expectations are about to be checked, or the case is about to end, so a late call must not be missed.
     Stillness,
@@ -80,6 +78,11 @@ pub(crate) trait Instance {
 
     /// The master can be reached again, for one that subscribes itself.
     fn reconnect(&mut self, _driver: &mut dyn Driver) -> Result<(), Fault> {
+        Ok(())
+    }
+
+    /// It is about to be ended, with nothing wrong so far. Fails if it has broken since it was last heard.
+    fn retire(&mut self, _driver: &mut dyn Driver) -> Result<(), Fault> {
         Ok(())
     }
 

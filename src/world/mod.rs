@@ -85,6 +85,9 @@ impl World {
 
     /// Ends the running instance, if there is one, and starts another that has only the store.
     pub(crate) fn restart(&mut self, launcher: Option<Arc<dyn Launcher>>, stay_suppressed: bool) -> Result<(), Fault> {
+        if !self.desk.borrow().crashed {
+            self.retire()?;
+        }
         // What it sent before it died still arrives.
         self.flush_calls();
         self.stop()?;
@@ -106,6 +109,11 @@ impl World {
         self.collect_calls();
         self.subscribe(stay_suppressed);
         Ok(())
+    }
+
+    /// Has a last look at an instance that is about to be ended.
+    pub(crate) fn retire(&mut self) -> Result<(), Fault> {
+        self.enter(|instance, driver| instance.retire(driver)).map(drop)
     }
 
     /// Ends the instance. Its destructor is the scheduler's code too.
@@ -198,9 +206,7 @@ impl World {
             } else if let Some(timer) = self.take_due_timer() {
                 timers += 1;
                 self.deliver(None, Event::Timer(timer))?;
-            } else if !self
-                .wait(Wait::Quiet { owes_answer: !self.debts.is_empty(), connected: self.cluster.is_connected() })?
-            {
+            } else if !self.wait(Wait::Quiet { owes_answer: !self.debts.is_empty() })? {
                 break;
             }
         }

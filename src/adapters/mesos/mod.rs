@@ -155,6 +155,10 @@ impl Configured for Prepared {
         &*steps::STEPS
     }
 
+    fn files(&self) -> Vec<std::path::PathBuf> {
+        self.program.files()
+    }
+
     fn accepts_master_only_clock(&self) -> bool {
         self.master_only
     }

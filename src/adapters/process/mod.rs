@@ -115,6 +115,10 @@ impl Configured for Arc<Prepared> {
         &self.steps
     }
 
+    fn files(&self) -> Vec<std::path::PathBuf> {
+        self.program.files()
+    }
+
     fn tasks(&self) -> Vec<Name> {
         self.tasks.clone()
     }

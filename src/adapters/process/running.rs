@@ -210,6 +210,15 @@ impl Instance for Running {
         serde_json::from_value(answer).or_else(|cause| broken(format!("gave a wrong answer to `queues`: {cause}")))
     }
 
+    /// Only another turn can show that it has not ended or written since its last `done`.
+    fn retire(&mut self, driver: &mut dyn Driver) -> Result<(), Fault> {
+        match self.turn("stop", json!({}), driver) {
+            Err(broken @ Fault::Broken(_)) => Err(broken),
+            _ if self.lines.calls > 0 => broken("wrote after its last `done`, or made a call during `stop`"),
+            _ => Ok(()),
+        }
+    }
+
     fn end_step(&mut self) -> Option<String> {
         self.child.end_step();
         None

@@ -27,8 +27,20 @@ pub(super) fn for_specs(schedulers: &Schedulers, mut paths: Vec<PathBuf>) -> Res
         schedulers.named_by(&case.document.root).is_ok_and(|(kind, _)| kind.has_open_steps())
     };
     // A spec that is being written may well be invalid, and the schema is what helps with that.
-    let plans = suite.cases.iter().filter(is_open).filter_map(|case| Plan::new(case).ok());
-    let configured: Vec<_> = plans.flat_map(|plan| plan.scheduler.steps().to_vec()).collect();
+    let (mut configured, mut errors) =
+        (Vec::new(), suite.errors.iter().filter(|it| it.span.is_some()).cloned().collect::<Vec<_>>());
+    for case in suite.cases.iter().filter(is_open) {
+        match Plan::new(case) {
+            Ok(plan) => configured.extend_from_slice(plan.scheduler.steps()),
+            Err(more) => errors.extend(more),
+        }
+    }
+    if let Some(error) = errors.first() {
+        eprintln!(
+            "warning: steps that an invalid spec declares may be missing: {}",
+            crate::report::printable(&error.to_string())
+        );
+    }
     Ok(format!("{:#}\n", schema(schedulers, &configured)))
 }
 

@@ -27,7 +27,13 @@ pub(super) fn update(mut session: Session) -> Verdict {
     let mut proposals = Proposals::of(&records);
     if !proposals.accepted().is_empty() {
         let others = [neighbours(&session, &records, &unselected, &mut proposals), unselected].concat();
-        for case in survey(&session, others, true) {
+        let others = survey(&session, others, true);
+        let invalid = records.iter().chain(&others).filter(|case| matches!(case.outcome, CaseOutcome::Invalid(_)));
+        invalid
+            .map(|case| &case.span)
+            .chain(places(&suite.errors))
+            .for_each(|spec| proposals.veto_files_named_in(spec));
+        for case in others {
             for step in &case.steps {
                 proposals.veto(&step.span, |_| format!("`{}` shares the line, and is not in this run", case.id));
             }
@@ -59,14 +65,23 @@ fn survey(session: &Session, cases: Vec<Case>, check_only: bool) -> Vec<CaseReco
     run_cases(cases, &options, |cases| _ = done.fetch_add(cases.len() as u64, Relaxed))
 }
 
-/// The cases outside the run's paths that are in or below the folder of a fragment that would be rewritten.
+fn places(errors: &[Diagnostic]) -> impl Iterator<Item = &Span> {
+    errors.iter().flat_map(|error| error.span.iter().chain(error.related.iter().map(|(span, _)| span)))
+}
+
+/// The cases outside the run's paths that may use a fragment that would be rewritten: those in or below the
+/// nearest folder that holds both it and a spec of the run.
 fn neighbours(session: &Session, records: &[CaseRecord], unselected: &[Case], proposals: &mut Proposals) -> Vec<Case> {
     let specs = records.iter().map(|case| &case.span).chain(unselected.iter().map(Case::span));
     let known: BTreeSet<_> = specs.map(|span| proposals.file(span.path()).clone()).collect();
     let fragments = proposals.accepted().into_iter().filter(|(file, _)| !known.contains(*file));
+    let holds_a_spec = |folder: &&Path| known.iter().any(|spec| spec.starts_with(folder));
+    let here = Path::new(".").canonicalize().unwrap_or_default();
+    let shown = |folder: &Path| Path::new(".").join(folder.strip_prefix(&here).unwrap_or(folder));
     let folders: BTreeSet<_> =
-        fragments.map(|(_, rewrites)| Path::new(".").join(rewrites[0].0.source.folder())).collect();
-    let mut cases = Suite::load(session.schedulers.clone(), &Vec::from_iter(folders)).cases;
+        fragments.filter_map(|(file, _)| file.ancestors().find(holds_a_spec)).map(shown).collect();
+    let Suite { mut cases, errors, .. } = Suite::load(session.schedulers.clone(), &Vec::from_iter(folders));
+    places(&errors).for_each(|spec| proposals.veto_files_named_in(spec));
     cases.retain(|case| !known.contains(proposals.file(case.span().path())));
     cases
 }

@@ -9,7 +9,7 @@ use crate::run::{CaseRecord, StepOutcome, StepRecord};
 use crate::spec::Span;
 use crate::spec::edit::{self, Edit};
 use crate::spec::yaml::Yaml;
-use crate::steps::{Failure, catalog};
+use crate::steps::{Failure, FailureKind, catalog};
 
 /// A step's canonical file, and the byte at which it starts there.
 pub(super) type Place = (PathBuf, usize);
@@ -73,6 +73,19 @@ impl Proposals {
         proposal.map(|proposal| proposal.edits = Err(why(&proposal.case))).is_some()
     }
 
+    /// Leaves alone every other file that an invalid spec may name, since it cannot say what it needs of them.
+    pub(super) fn veto_files_named_in(&mut self, spec: &Span) {
+        let is_named =
+            |file: &Path| file.file_name().is_some_and(|name| spec.source.text.contains(&*name.to_string_lossy()));
+        for proposal in self
+            .by_place
+            .values_mut()
+            .filter(|it| it.edits.is_ok() && it.step.path() != spec.path() && is_named(it.step.path()))
+        {
+            proposal.edits = Err(format!("{} may share the line, and is invalid", spec.path().display()));
+        }
+    }
+
     /// The steps that are to be rewritten, by file and in order.
     pub(super) fn accepted(&self) -> BTreeMap<&Path, Vec<(&Span, &[Edit])>> {
         let mut files = BTreeMap::<_, Vec<_>>::new();
@@ -111,5 +124,10 @@ fn edits_for(step: &StepRecord, failure: &Failure) -> Result<Vec<Edit>, edit::Re
         }
         _ => edit::rewrite(&step.span, expected, actual),
     }?;
+    // A name that matches nothing may give way to one that does, but must not just vanish.
+    let is_replaced = expected.items().zip(actual.as_sequence()).is_some_and(|(old, new)| new.len() >= old.len());
+    if failure.kind == FailureKind::Unmatched && !is_replaced {
+        return Err("it has a name that matches nothing, which may be a typo");
+    }
     Some(edits).filter(|edits| !edits.is_empty()).ok_or("no value in it says what happened")
 }

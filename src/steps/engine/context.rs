@@ -90,6 +90,7 @@ impl Context {
     }
 
     fn define_names(&mut self) -> Result<(), Diagnostic> {
+        self.scheduler.files().into_iter().for_each(|file| self.library.files.note_use(file, &self.configuration));
         self.names.define_configuration(&self.configuration);
         self.names.define_configured_tasks(self.scheduler.tasks(), &self.configuration)
     }
