@@ -107,10 +107,10 @@ def scale() -> None:
 
 def ways() -> None:
     table("Command", "1 file", "1,000 files", "5,000 cases")
-    fills: list[Fill] = [partial(inputs.files, count=1), partial(inputs.files, count=1000)]
+    fills: list[Fill] = [partial(inputs.files, count=1), partial(inputs.files, count=1000), partial(inputs.matrix, cases=5000)]
     for words in ["check", "run", "run --json", "run --junit", "run --html", "run --update"]:
         costs = []
-        for fill in [*fills, partial(inputs.matrix, cases=5000)]:
+        for fill in fills:
             with filled(fill) as folder:
                 report = [folder / "report"] if words.endswith(("json", "junit", "html")) else []
                 costs.append(measure([SCHEDSPEC, *words.split(), *report, folder], folder))

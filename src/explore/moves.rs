@@ -161,7 +161,7 @@ impl Compiler {
         if self.steps.len() == Self::MOST_KEPT {
             self.steps.clear();
         }
-        let nodes = parse(&Source::new("", flow(&one.written()))).ok()?;
+        let nodes = parse(Source::new("", flow(&one.written()))).ok()?;
         let step = self.context.compile(nodes.first()?, &Chain::default()).ok().map(Rc::new);
         self.context.names.forget_mentions();
         self.steps.insert(one.clone(), step.clone());

@@ -65,7 +65,10 @@ impl Plan {
         let cluster: ClusterSpec = header.get("cluster").map(Node::parse).transpose()?.unwrap_or_default();
         let agents = cluster.agents(header.nearest("cluster"), &mut context)?;
 
-        let (mut steps, mut portable) = (Vec::new(), header.get("explore").map(|_| Portable::new(&header, &context)));
+        let (mut steps, mut portable) = (
+            Vec::with_capacity(root.nearest("steps").one_or_many().len()),
+            header.get("explore").map(|_| Portable::new(&header, &context)),
+        );
         // A spec that explores may start from the registration.
         if root.get("steps").is_some() || root.get("explore").is_none() {
             Expansion::new(&library.files).of_spec(root, &scope, &mut |node, chain| {

@@ -42,7 +42,7 @@ impl Suite {
         let mut suite = Self::empty(library);
         let files = discover::find_files(paths, &mut suite.errors);
         let load = |path: &PathBuf| {
-            library.files.source(path).map_or_else(|error| vec![Err(error)], |source| cases_of(&source, library))
+            library.files.source(path).map_or_else(|error| vec![Err(error)], |source| cases_of(source, library))
         };
         let loaded: Vec<_> =
             if files.len() > 1 { files.par_iter().map(load).collect() } else { files.iter().map(load).collect() };
@@ -55,7 +55,7 @@ impl Suite {
     pub(crate) fn of_text(schedulers: Schedulers, path: &std::path::Path, text: &str) -> Self {
         let library = &Arc::new(Library { schedulers, files: Files::default() });
         let mut suite = Self::empty(library);
-        suite.extend(cases_of(&Source::new(path, text), library));
+        suite.extend(cases_of(Source::new(path, text), library));
         suite
     }
 
@@ -85,7 +85,7 @@ impl Suite {
     }
 }
 
-fn cases_of(source: &Arc<Source>, library: &Arc<Library>) -> Vec<Result<Case, Diagnostic>> {
+fn cases_of(source: &'static Source, library: &Arc<Library>) -> Vec<Result<Case, Diagnostic>> {
     let documents = match parse(source) {
         Ok(documents) if documents.is_empty() => {
             return vec![Err(Diagnostic::new("the file holds no spec").at(&Span::new(source, 0..0)))];

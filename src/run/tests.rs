@@ -163,7 +163,7 @@ fn changing_any_expected_value_makes_a_spec_fail() {
     let (mut tried, mut survivors) = (0, Vec::new());
     let files = super::discover::find_files(&["specs".into()], &mut Vec::new());
     for source in files.iter().map(|path| Source::read(path).unwrap()) {
-        for spec in parse(&source).unwrap().iter().filter(|spec| spec.get("explore").is_none()) {
+        for spec in parse(source).unwrap().iter().filter(|spec| spec.get("explore").is_none()) {
             let steps = spec
                 .get("steps")
                 .map_or(&[][..], Node::one_or_many)

@@ -49,7 +49,7 @@ impl Files {
     }
 
     /// A file's text. The error has no place.
-    pub(crate) fn source(&self, path: &Path) -> Result<Arc<Source>, Diagnostic> {
+    pub(crate) fn source(&self, path: &Path) -> Result<&'static Source, Diagnostic> {
         let draft = || self.drafts.get(&path.canonicalize().ok()?);
         match (!self.drafts.is_empty()).then(draft).flatten() {
             Some(text) => Ok(Source::new(path, text)),
@@ -90,7 +90,7 @@ impl Files {
     fn read(&self, path: &Path) -> Result<Arc<Fragment>, Diagnostic> {
         let source = self.source(path)?;
         let identity = path.canonicalize().map_err(|cause| unreadable(path, cause))?;
-        match parse(&source)?.as_slice() {
+        match parse(source)?.as_slice() {
             [root] => Ok(Arc::new(Fragment { root: root.clone(), identity })),
             [] => Err(Diagnostic::new(format!("{} is empty", path.display()))),
             [_, second, ..] => {

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::node::{Entry, check_unique};
 use super::{Diagnostic, Kind, Node};
@@ -57,7 +58,7 @@ pub(crate) struct Scope<'a> {
 
 /// Splits text at its first parameter into what comes before, the name, whether it is escaped as `<<name>>`, and the rest.
 fn split(text: &str) -> Option<(&str, &str, bool, &str)> {
-    text.match_indices('<').find_map(|(at, _)| {
+    text.bytes().enumerate().filter(|(_, byte)| *byte == b'<').find_map(|(at, _)| {
         let after = &text[at + 1..];
         let (name, rest) = after.split_at(after.find(|c| !is_name_char(c))?);
         let (before, rest) = (&text[..at], rest.strip_prefix('>').filter(|_| !name.is_empty())?);
@@ -171,19 +172,25 @@ impl<'a> Scope<'a> {
                 };
                 Kind::List(items.iter().filter_map(present).collect::<Result<_, _>>()?)
             }
-            Kind::Map(entries) => Kind::Map(self.apply_to_entries(entries)?.into()),
+            Kind::Map(entries) => Kind::Map(self.apply_to_entries(entries)?),
         };
         Ok(Node { kind, span: node.span.clone(), templated: false })
     }
 
-    fn apply_to_entries(&self, entries: &[Entry]) -> Result<Vec<Entry>, Diagnostic> {
-        let mut applied = Vec::with_capacity(entries.len());
-        for (key, value) in entries {
-            let entry = (self.apply(key)?, self.apply(value)?);
-            entry.0.expect_scalar("a name as a key")?;
-            if !(value.templated && entry.1.is_null() || key.templated && entry.0.is_null()) {
-                applied.push(entry);
+    fn apply_to_entries(&self, entries: &[Entry]) -> Result<Arc<[Entry]>, Diagnostic> {
+        // Copied whole and then changed in place, since this is where a matrix spends most of its time.
+        let mut applied: Arc<[Entry]> = entries.into();
+        for (key, value) in Arc::make_mut(&mut applied) {
+            for node in [&mut *key, value].into_iter().filter(|node| node.templated) {
+                *node = self.apply(node)?;
             }
+            key.expect_scalar("a name as a key")?;
+        }
+        let is_absent = |(written, (key, value)): &(&Entry, &Entry)| {
+            (written.0.templated && key.is_null()) || (written.1.templated && value.is_null())
+        };
+        if entries.iter().zip(&*applied).any(|pair| is_absent(&pair)) {
+            applied = entries.iter().zip(&*applied).filter(|pair| !is_absent(pair)).map(|(_, it)| it.clone()).collect();
         }
         if entries.iter().any(|(key, _)| key.templated) {
             check_unique(&applied)?;

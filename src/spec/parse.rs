@@ -14,7 +14,7 @@ const MOST_NODES: usize = 10_000_000;
 const MOST_CHILDREN: usize = 2_000_000;
 
 /// The documents of a file, less those that hold nothing.
-pub(crate) fn parse(source: &Arc<Source>) -> Result<Vec<Node>, Diagnostic> {
+pub(crate) fn parse(source: &'static Source) -> Result<Vec<Node>, Diagnostic> {
     let mut builder = Builder::new(source);
     for event in Parser::new_from_str(&source.text) {
         match event {
@@ -40,8 +40,8 @@ struct Open {
     extent: Extent,
 }
 
-struct Builder<'a> {
-    source: &'a Arc<Source>,
+struct Builder {
+    source: &'static Source,
     is_ascii: bool,
     /// A character's index and its byte, since the parser counts characters.
     cursor: (usize, usize),
@@ -53,8 +53,8 @@ struct Builder<'a> {
     nodes: usize,
 }
 
-impl<'a> Builder<'a> {
-    fn new(source: &'a Arc<Source>) -> Self {
+impl Builder {
+    fn new(source: &'static Source) -> Self {
         let (done, open, anchors) = (Vec::with_capacity(64), Vec::new(), HashMap::default());
         Self { source, is_ascii: source.text.is_ascii(), cursor: (0, 0), done, open, anchors, nodes: 0 }
     }
@@ -244,7 +244,7 @@ fn check_decimal_comma(before: &Node, key: &Node) -> Result<(), Diagnostic> {
         && key.text().starts_with(digit)
         && before.span.bytes().end + 1 == key.span.bytes().start
     {
-        let span = Span::new(&key.span.source, before.span.bytes().start..key.span.bytes().end);
+        let span = Span::new(key.span.source, before.span.bytes().start..key.span.bytes().end);
         return Err(Diagnostic::new(decimal_comma(span.text())).at(&span));
     }
     Ok(())

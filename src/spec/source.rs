@@ -1,31 +1,50 @@
 //! A file's text, and places in it.
 
 use std::fmt;
+use std::hash::BuildHasher;
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+
+use foldhash::HashMap;
+use foldhash::fast::FixedState;
 
 const LARGEST_FILE: u64 = 32 << 20;
+
+/// How a text was stored, and whether after a byte-order mark.
+type Encoding = (&'static encoding_rs::Encoding, bool);
 
 /// A file as it was read.
 #[derive(Debug)]
 pub(crate) struct Source {
     pub path: PathBuf,
     pub text: String,
-    /// How the text was stored, and whether after a byte-order mark.
-    pub encoding: (&'static encoding_rs::Encoding, bool),
+    pub encoding: Encoding,
     line_starts: OnceLock<Vec<u32>>,
 }
 
 impl Source {
-    pub(crate) fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
-        let encoding = (encoding_rs::UTF_8, false);
-        Arc::new(Self { path: path.into(), text: text.into(), encoding, line_starts: OnceLock::new() })
+    pub(crate) fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> &'static Self {
+        Self::keep(path.into(), text.into(), (encoding_rs::UTF_8, false))
+    }
+
+    /// Each version of each file is kept once, until the program ends. Every node has a place in its source, and
+    /// threads that share a spec would otherwise contend for its reference count.
+    fn keep(path: PathBuf, text: String, encoding: Encoding) -> &'static Self {
+        static KEPT: LazyLock<Mutex<HashMap<u64, &'static Source>>> = LazyLock::new(Mutex::default);
+        let hash = FixedState::default().hash_one((path.as_os_str(), &text, encoding));
+        let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(same) = kept.get(&hash).filter(|it| (&it.path, &it.text, it.encoding) == (&path, &text, encoding)) {
+            return same;
+        }
+        let source = &*Box::leak(Box::new(Self { path, text, encoding, line_starts: OnceLock::new() }));
+        kept.insert(hash, source);
+        source
     }
 
     /// Reads UTF-8, or UTF-16 that has a byte-order mark. The error is a cause that does not name the file.
-    pub(crate) fn read(path: &Path) -> Result<Arc<Self>, String> {
+    pub(crate) fn read(path: &Path) -> Result<&'static Self, String> {
         let file = std::fs::File::open(path).map_err(|error| error.to_string())?;
         let size = file.metadata().map_or(0, |metadata| metadata.len());
         let mut bytes = Vec::with_capacity(size.min(LARGEST_FILE) as usize + 1);
@@ -39,7 +58,7 @@ impl Source {
             return Err(format!("line {line} is not valid {}: save the file as UTF-8", encoding.name()));
         }
         let encoding = (encoding, encoding_rs::Encoding::for_bom(&bytes).is_some());
-        Ok(Arc::new(Self { path: path.into(), text: text.into_owned(), encoding, line_starts: OnceLock::new() }))
+        Ok(Self::keep(path.into(), text.into_owned(), encoding))
     }
 
     /// The folder that paths in this file are relative to.
@@ -63,14 +82,14 @@ impl Source {
 /// A place in a spec file.
 #[derive(Clone)]
 pub struct Span {
-    pub(crate) source: Arc<Source>,
+    pub(crate) source: &'static Source,
     start: u32,
     end: u32,
 }
 
 impl Span {
-    pub(crate) fn new(source: &Arc<Source>, bytes: Range<usize>) -> Self {
-        Self { source: Arc::clone(source), start: bytes.start as u32, end: bytes.end.max(bytes.start) as u32 }
+    pub(crate) fn new(source: &'static Source, bytes: Range<usize>) -> Self {
+        Self { source, start: bytes.start as u32, end: bytes.end.max(bytes.start) as u32 }
     }
 
     pub(crate) fn bytes(&self) -> Range<usize> {
@@ -79,7 +98,7 @@ impl Span {
 
     /// Whether another place lies within this one.
     pub(crate) fn holds(&self, inner: &Self) -> bool {
-        Arc::ptr_eq(&self.source, &inner.source) && self.start <= inner.start && inner.end <= self.end
+        std::ptr::eq(self.source, inner.source) && self.start <= inner.start && inner.end <= self.end
     }
 
     /// The file, as it was named.

@@ -3,6 +3,7 @@
 mod play;
 
 use std::any::TypeId;
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value as Json;
@@ -129,18 +130,18 @@ impl Declared {
         Body::action(Ask { call, subjects: subjects.filter_map(|(_, value)| Selector::new(value).ok()).collect() })
     }
 
-    fn compile_question(&self, written: &Node, mut long: Node, context: &mut Context) -> Result<Body, Diagnostic> {
+    fn compile_question(&self, written: &Node, mut long: Cow<Node>, context: &mut Context) -> Result<Body, Diagnostic> {
         let (subject, answer) = self.shapes();
         let is_subject = |key: &str| subject.fields().iter().any(|field| field.name == key);
         let (asked, expected) = if let Shape::Fields(fields) = answer {
             if let Some(short) = self.short.as_deref().filter(|_| Expected::is_form(written)) {
-                long = written.with_entries([(written.with_text(short), written.clone())]);
+                long = Cow::Owned(written.with_entries([(written.with_text(short), written.clone())]));
             }
             long.expect_entries("a map")?;
             long.check_keys(subject.fields().iter().chain(fields).map(|field| &field.name))?;
             (long.keeping(is_subject), Expected::of_fields(&long, fields, is_subject, &mut context.names)?)
         } else {
-            long = written.clone();
+            long = Cow::Owned(written.with_entries([]));
             (written.with_entries([]), Expected::new(written, answer, &mut context.names)?)
         };
         if let Some(label) = asked.get("label").filter(|label| !label.is_null()) {

@@ -1,5 +1,6 @@
 //! Compiling steps, with what the spec has said so far.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Body, Names, Step};
@@ -175,9 +176,9 @@ impl Context {
 }
 
 /// An argument that is not a map, under the key that it stands for.
-pub(crate) fn long_form(argument: &Node, short: Option<&str>) -> Node {
+pub(crate) fn long_form<'a>(argument: &'a Node, short: Option<&str>) -> Cow<'a, Node> {
     match short.filter(|_| argument.entries().is_none()) {
-        Some(key) => argument.with_entries([(argument.with_text(key), argument.clone())]),
-        None => argument.clone(),
+        Some(key) => Cow::Owned(argument.with_entries([(argument.with_text(key), argument.clone())])),
+        None => Cow::Borrowed(argument),
     }
 }
