@@ -45,7 +45,7 @@ fn definition() -> Definition<Careless, Flaws> {
             for name in request.tasks() {
                 *it.used.entry(request.queue.clone().unwrap()).or_default() += &request.resources;
                 let mut task = Task::new(name.clone(), "a1", request.resources.clone());
-                task.admitted_earlier = request.reserve;
+                task.admitted_earlier = request.reserve || name == "mixed-0";
                 driver.launch(task);
                 it.tasks.insert(name, (request.clone(), false));
             }
@@ -137,6 +137,13 @@ fn a_launch_past_an_ancestors_maximum_is_over_entitlement() {
     assert_eq!(failure("", &["launch_task: {name: second, queue: p.b, cpus: 7, mem: 2GiB}"]), None);
     let over = failure("", &["launch_task: {name: second, queue: p.b, mem: 2049}"]).unwrap();
     assert!(over.ends_with("`over-entitlement`: launching second took queue p to 4097MiB of mem, past its maximum of 0.5 of 8GiB of mem"), "{over}");
+}
+
+#[test]
+fn what_was_admitted_earlier_excuses_no_more_than_itself() {
+    let mixed = |count| failure("", &[&format!("launch_task: {{name: mixed, count: {count}, queue: p.b, mem: 2GiB}}")]);
+    assert_eq!(mixed(2), None);
+    assert!(mixed(3).unwrap().contains("took queue p to 6GiB"));
 }
 
 #[test]

@@ -179,6 +179,34 @@ steps:
     let calls = |at: usize| trace["traffic"][at]["messages"].to_string();
     assert!(calls(2).contains("launch db"), "{}", calls(2));
     assert_eq!(calls(3), "[]");
+    assert_eq!(by_step(&trace["queues"]["b"], "/most"), json!([[null, 1.0]]));
+    assert_eq!(trace["ticks"].as_array().unwrap().iter().filter(|tick| tick[0] == 1).count(), 3);
+    assert_eq!(trace["left_out"], json!([]));
+}
+
+#[test]
+fn the_timeline_says_what_it_leaves_out() {
+    let queues: Vec<_> = (0..25).map(|index| format!("q{index}: {{}}")).collect();
+    let text = format!(
+        "scheduler: {{capacity: {{queues: {{{}}}}}}}
+cluster: {{agents: {{n: {{count: 102, cpus: 6, mem: 6}}}}}}
+steps:
+  - launch_task: {{name: w, count: 501, queue: q0, cpus: 1, mem: 1}}
+  - stabilize
+{}  - expect_no_violation",
+        queues.join(", "),
+        "  - advance: 1s\n".repeat(1000)
+    );
+    let project = Project::with(&[("a.yaml", &text)]);
+    project.run(&["run", "--html", "run.html"]).exits(0);
+    let trace = &page_data(&project.read("run.html"))["cases"][0]["trace"];
+    assert_eq!(trace["left_out"], json!(["some agents", "some queues", "some tasks", "the end of the run"]));
+    let length = |key: &str| trace[key].as_array().map_or_else(|| trace[key].as_object().unwrap().len(), Vec::len);
+    assert_eq!(["agents", "tasks", "queues", "ticks"].map(length), [100, 500, 24, 1000]);
+    let stabilize = &trace["traffic"][2];
+    assert_eq!(stabilize["messages"].as_array().unwrap().len(), 200);
+    assert!((300..1000).contains(&stabilize["omitted"].as_u64().unwrap()));
+    assert_eq!(trace["traffic"][1003]["omitted"], 0);
 }
 
 #[test]

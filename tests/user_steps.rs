@@ -114,7 +114,7 @@ fn each_type_of_field_holds_of_its_value_and_of_no_other() {
         ("scores: {a-1: -1}", "scores: {a-3: 0}", "scores.a-3: expected 0, actual none"),
         ("scores: {a-*: {max: 5}}", "scores: {a-*: {min: 0}}", "scores.a-*: expected {min: 0}, actual -1"),
         ("scores: {'*-2': 5}", "scores: {b-*: {max: 5}}", "scores.b-*: expected {max: 5}, actual none"),
-        ("extra: {on: true, zone: e*}", "extra: {on: false}", "extra.on: expected false, actual true"),
+        ("extra: {on: True, zone: e*}", "extra: {on: false}", "extra.on: expected false, actual true"),
         ("extra: {size: {min: 2}}", "extra: {size: 3}", "extra.size: expected 3, actual 2"),
         ("extra: {tags: {contains: [y]}}", "extra: {tags: [y]}", "extra.tags: unexpected x"),
     ];
