@@ -94,3 +94,11 @@ fn a_case_is_named_after_its_file_its_name_and_its_parameters() {
     assert_eq!(ids[5], "tests/fixtures/pass/language.yaml::the name 1.10 stays as written");
     assert!(ids[8].ends_with("[label=null, extra=null, check=null, used={cpus: 2, mem: 2GiB}]"), "{}", ids[8]);
 }
+
+#[test]
+fn a_failure_points_at_its_step_as_well_only_if_it_is_elsewhere() {
+    let (typos, rules) = (run("fail/typos.yaml"), run("fail/expectations.yaml"));
+    assert_eq!(typos.cases[0].failure().unwrap().diagnostic.related, []);
+    let case = rules.cases.iter().find(|case| case.id.ends_with("a rule is checked inside stabilize")).unwrap();
+    assert_eq!(case.failure().unwrap().diagnostic.related[0].0.text(), "stabilize");
+}
