@@ -107,7 +107,11 @@ def scale() -> None:
 
 def ways() -> None:
     table("Command", "1 file", "1,000 files", "5,000 cases")
-    fills: list[Fill] = [partial(inputs.files, count=1), partial(inputs.files, count=1000), partial(inputs.matrix, cases=5000)]
+    fills: list[Fill] = [
+        partial(inputs.files, count=1),
+        partial(inputs.files, count=1000),
+        partial(inputs.matrix, cases=5000),
+    ]
     for words in ["check", "run", "run --json", "run --junit", "run --html", "run --update"]:
         costs = []
         for fill in fills:
