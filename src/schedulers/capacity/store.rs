@@ -1,7 +1,6 @@
 //! What outlives a restart. Every write is complete in itself and precedes the call that it explains, so
 //! a crash between any two leaves a store that a new instance can go on from.
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Capacity;
@@ -10,6 +9,7 @@ use super::steps::AppState;
 use super::submit::Submission;
 use super::tree::{QueueId, ROOT};
 use super::work::{AppId, Phase, TaskId};
+use crate::schedulers::records::{read, write};
 use crate::{Driver, Name, Refusal, Request};
 
 const QUEUES: &str = "queue/";
@@ -22,15 +22,6 @@ struct QueueRecord {
     entitlement: Entitlement,
     added: Option<usize>,
     removed: bool,
-}
-
-fn write(key: &str, value: &impl Serialize, driver: &mut dyn Driver) {
-    driver.save(key, serde_json::to_string(value).expect("records have only text as keys"));
-}
-
-fn read<T: DeserializeOwned>(key: &str, driver: &dyn Driver) -> Result<Option<T>, Refusal> {
-    let parsed = driver.load(key).map(|text| serde_json::from_str(&text)).transpose();
-    parsed.map_err(|cause| Refusal::new("bad-store", format!("cannot read `{key}`: {cause}")))
 }
 
 fn submission_key(batch: usize) -> String {
@@ -50,25 +41,25 @@ impl Capacity {
         let (queue, entitlement) = (&self.tree[id], self.partitions[DEFAULT].shares[id].entitlement);
         let record =
             QueueRecord { configured: queue.configured, entitlement, added: queue.added, removed: queue.removed };
-        write(&format!("{QUEUES}{}", queue.path), &record, driver);
+        write(driver, &format!("{QUEUES}{}", queue.path), &record);
     }
 
     pub(super) fn save_submission(&self, submission: &Submission, driver: &mut dyn Driver) {
-        write(&submission_key(self.batches.len()), submission, driver);
+        write(driver, &submission_key(self.batches.len()), submission);
     }
 
     pub(super) fn save_app(&self, app: AppId, driver: &mut dyn Driver) {
-        write(&app_key(app), &self.apps[app].state, driver);
+        write(driver, &app_key(app), &self.apps[app].state);
     }
 
     pub(super) fn save_task(&self, task: TaskId, driver: &mut dyn Driver) {
-        write(&task_key(task), &(self.tasks[task].attempt, &self.tasks[task].phase), driver);
+        write(driver, &task_key(task), &(self.tasks[task].attempt, &self.tasks[task].phase));
     }
 
     /// Goes on from where the last instance stopped. A refusal leaves the store as it is.
     pub(super) fn restore(&mut self, driver: &mut dyn Driver) -> Result<(), Refusal> {
         let overruled = self.restore_queues(driver)?;
-        while let Some(submission) = read::<Submission>(&submission_key(self.batches.len()), driver)? {
+        while let Some(submission) = read::<Submission>(driver, &submission_key(self.batches.len()))? {
             let (leaf, names) = (self.leaf_for_old_work(&submission.queue), submission.request.tasks());
             self.admit(leaf, submission, names);
         }
@@ -91,7 +82,7 @@ impl Capacity {
         }
         let mut overruled = Vec::new();
         for key in keys {
-            let Some(record) = read(&key, driver)? else { continue };
+            let Some(record) = read(driver, &key)? else { continue };
             if self.restore_queue(&key[QUEUES.len()..], &record).is_none() {
                 overruled.push(key);
             }
@@ -132,9 +123,9 @@ impl Capacity {
     }
 
     fn restore_app(&mut self, app: AppId, driver: &mut dyn Driver) -> Result<(), Refusal> {
-        let state = read(&app_key(app), driver)?;
+        let state = read(driver, &app_key(app))?;
         for task in self.apps[app].tasks() {
-            let Some((attempt, phase)) = read::<(u32, Phase)>(&task_key(task), driver)? else { continue };
+            let Some((attempt, phase)) = read::<(u32, Phase)>(driver, &task_key(task))? else { continue };
             self.tasks[task].attempt = attempt;
             if let Phase::Reserving { order, .. } | Phase::Launched { order, .. } = phase {
                 self.next_order = self.next_order.max(order + 1);

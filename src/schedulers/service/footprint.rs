@@ -5,6 +5,7 @@ use smol_str::format_smolstr;
 
 use super::ledger::FootprintId;
 use super::store::{self, FOOTPRINTS};
+use crate::schedulers::records;
 use crate::{Driver, Name, TaskRef, TaskState};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -104,7 +105,7 @@ impl Footprint {
         let key = store::key(FOOTPRINTS, self.id);
         match self.claims.is_empty() {
             true => driver.erase(&key),
-            false => store::write(driver, &key, self),
+            false => records::write(driver, &key, self),
         }
     }
 }

@@ -12,6 +12,7 @@ use super::config::Goal;
 use super::ledger::FootprintId;
 use super::placement::Placement;
 use super::store::{self, ConfigId, Configs, PODS};
+use crate::schedulers::records;
 use crate::{Driver, Labels, Name, Refusal, TaskRef, TaskState};
 
 pub(super) type InstanceId = usize;
@@ -91,7 +92,7 @@ impl Instance {
     pub(super) fn save(&self, driver: &mut dyn Driver) {
         let key = store::key(PODS, &self.name);
         match &self.record {
-            Some(record) => store::write(driver, &key, record),
+            Some(record) => records::write(driver, &key, record),
             None => driver.erase(&key),
         }
     }

@@ -11,6 +11,7 @@ use smol_str::format_smolstr;
 
 use super::config::Config;
 use super::validate;
+use crate::schedulers::records::{read, write};
 use crate::{Driver, Name, Refusal};
 
 pub(super) const PODS: &str = "pod/";
@@ -20,15 +21,6 @@ const HEAD: &str = "service";
 
 pub(super) fn key(prefix: &str, name: impl std::fmt::Display) -> Name {
     format_smolstr!("{prefix}{name}")
-}
-
-pub(super) fn write(driver: &mut dyn Driver, key: &str, value: &impl Serialize) {
-    driver.save(key, serde_json::to_string(value).expect("stored types have only text for keys"));
-}
-
-fn read<T: DeserializeOwned>(driver: &dyn Driver, key: &str) -> Result<Option<T>, Refusal> {
-    let value = driver.load(key).map(|text| serde_json::from_str(&text)).transpose();
-    value.map_err(|cause| Refusal::new("bad-store", format!("cannot read the stored `{key}`: {cause}")))
 }
 
 pub(super) fn read_all<T: DeserializeOwned>(driver: &dyn Driver, prefix: &str) -> Result<Vec<T>, Refusal> {
