@@ -70,6 +70,17 @@ fn a_misspelt_name_never_reads_as_nothing() {
 }
 
 #[test]
+fn a_fault_that_never_strikes_fails_its_step() {
+    behaves_as_marked("fail/idle_faults.yaml", Verdict::Failed);
+    behaves_as_marked("pass/idle_faults.yaml", Verdict::Passed);
+}
+
+#[test]
+fn a_rule_misses_no_change() {
+    behaves_as_marked("fail/rules.yaml", Verdict::Failed);
+}
+
+#[test]
 fn a_faulty_step_is_refused() {
     behaves_as_marked("invalid/steps.yaml", Verdict::Invalid);
 }

@@ -81,7 +81,8 @@ impl Cluster {
         };
         let (agent, role) = (first.agent, first.role.clone());
         let executors = offers.iter().flat_map(|offer| offer.executors.iter().cloned()).collect();
-        let offered: Pool = offers.into_iter().flat_map(|offer| offer.resources).collect();
+        let mut offered = Pool::default();
+        offers.into_iter().for_each(|offer| offered.merge(offer.resources));
         let mut allocation = Allocation { executors, ..Allocation::new(agent, role, offered.clone(), heard) };
         for operation in operations {
             let outcome = self.apply(operation, &mut allocation);

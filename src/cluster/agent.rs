@@ -134,7 +134,7 @@ impl Cluster {
 
     /// Hands resources back to the allocator.
     pub(super) fn release(&mut self, agent: AgentIndex, resources: Pool) {
-        self.agents[agent].idle.extend(resources);
+        self.agents[agent].idle.merge(resources);
         self.consider_offering(agent);
     }
 }

@@ -87,7 +87,10 @@ impl Cluster {
         };
         let part = terms.unreserved.clone().map(Lot::from);
         let lacks_part = part.as_ref().is_some_and(|part| !state.idle.has(part));
-        let resources: Pool = part.into_iter().chain(state.idle.lots().iter().filter(usable).cloned()).collect();
+        let resources = match part.is_none() && state.idle.lots().iter().all(|lot| usable(&lot)) {
+            true => state.idle.clone(),
+            false => part.into_iter().chain(state.idle.lots().iter().filter(usable).cloned()).collect(),
+        };
         if lacks_part || !is_worth_offering(resources.lots()) {
             return Err(self.open_offers(agent).first().map_or(NoOffer::Full, |offer| NoOffer::Held(*offer)));
         }

@@ -31,7 +31,7 @@ pub(crate) use allocator::{NoOffer, OfferTerms};
 pub(crate) use task::{Report, TaskRecord};
 pub(crate) use violation::{Invariant, Violation};
 
-use crate::model::{Call, Event, Lot, Name, Operation, Pattern};
+use crate::model::{Call, Event, Lot, Name, Operation, PatternMap};
 
 /// An agent's place in the order of joining.
 pub(crate) type AgentIndex = usize;
@@ -76,7 +76,7 @@ pub(crate) struct Cluster {
     timeouts: timeouts::Timeouts,
     /// Tasks whose agents may have something to report.
     restless: VecDeque<TaskIndex>,
-    lifetimes: Vec<(Pattern, Duration)>,
+    lifetimes: PatternMap<Duration>,
     finishing: BTreeSet<(Duration, TaskIndex)>,
     leaks: leaks::Leaks,
     updates_made: u64,

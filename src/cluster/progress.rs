@@ -50,7 +50,7 @@ impl Cluster {
     /// Gives matching tasks a running time. Of several patterns that match, the last one given counts.
     pub(crate) fn finish_after(&mut self, tasks: Pattern, running_for: Duration) {
         let launched: Vec<_> = tasks.select(&self.task_names).map(|(_, task)| *task).collect();
-        self.lifetimes.push((tasks, running_for));
+        self.lifetimes.insert(tasks, running_for);
         launched.into_iter().for_each(|task| self.plan_finish(task));
     }
 
@@ -62,7 +62,6 @@ impl Cluster {
 
     fn finish_time(&self, task: TaskIndex) -> Option<Duration> {
         let record = &self.tasks[task];
-        let (_, running_for) = self.lifetimes.iter().rfind(|(tasks, _)| tasks.matches(&record.name))?;
-        Some(record.running_since? + *running_for)
+        Some(record.running_since? + *self.lifetimes.get(&record.name)?)
     }
 }

@@ -85,8 +85,8 @@ struct Armed {
 
 impl Armed {
     fn observe(&mut self, world: &World) {
-        self.drops.extend(world.wire.dropping());
-        self.crash |= world.is_crash_armed();
+        self.drops.extend(world.traps().dropping());
+        self.crash |= world.traps().is_crash_armed();
     }
 
     fn healing(&self, World { cluster, wire, .. }: &World) -> Vec<Move> {

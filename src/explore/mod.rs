@@ -21,6 +21,7 @@ use attempt::{Broken, Phase, Runner};
 use config::Fault;
 use moves::Move;
 
+use crate::cluster::Cluster;
 use crate::run::{Case, CaseOutcome, CaseRecord, Desk, Options, Plan};
 use crate::steps::{Failure, FailureKind};
 use crate::world::Habitat;
@@ -45,8 +46,8 @@ pub(crate) fn explore(case: &Case, plan: &Arc<Plan>, options: &Options, desk: &D
         record.evidence = Some(Box::new(broken.evidence));
     } else if options.is_interrupted() {
         record.outcome = CaseOutcome::NotRun;
-    } else if let Some(failure) = tally.unmatched.and_then(|names| plan.names.explain_unmatched(*names.first()?)) {
-        record.outcome = CaseOutcome::Failed(failure);
+    } else if let Some(&[mention, ..]) = tally.unmatched.as_deref() {
+        record.outcome = CaseOutcome::Failed(plan.names.explain(mention, &Cluster::default()));
     }
     record.findings = Some(Box::new(findings));
 }

@@ -104,12 +104,13 @@ impl Move {
             Self::ReturnAgent(agent) => if_possible(json!({"return_agent": agent})),
             Self::Restart => "restart_scheduler".into(),
             Self::ArmCrash(kind) => {
-                to_yaml(json!({"restart_scheduler": {"crash_after": kind.map_or(json!("any"), |it| json!(it))}}))
+                if_possible(json!({"restart_scheduler": {"crash_after": kind.map_or(json!("any"), |it| json!(it))}}))
             }
             Self::DisarmCrash => to_yaml(json!({"restart_scheduler": {"crash_after": "never"}})),
-            Self::Drop(kinds, count) => to_yaml(
-                json!({"drop_calls": kinds.iter().map(|kind| (*kind, *count)).collect::<std::collections::BTreeMap<_, _>>()}),
-            ),
+            Self::Drop(kinds, count) => {
+                let counts: std::collections::BTreeMap<_, _> = kinds.iter().map(|kind| (*kind, *count)).collect();
+                if_possible(json!({"drop_calls": counts}))
+            }
             Self::Hold { calls } => to_yaml(json!({"hold": if *calls { "calls" } else { "events" }})),
             Self::Release => if_possible(json!("release")),
             Self::Disconnect => if_possible(json!("disconnect")),

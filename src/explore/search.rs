@@ -92,7 +92,7 @@ impl Mover for RandomMover<'_> {
 
     fn finished(&mut self, plan: &Plan, world: &World) {
         if self.unmatched.as_ref().is_none_or(|names| !names.is_empty()) {
-            *self.unmatched = Some(plan.names.unmatched(&world.cluster).map(|(index, ..)| index).collect());
+            *self.unmatched = Some(plan.names.unmatched(&world.cluster).map(|(mention, _)| mention).collect());
         }
         self.tally.unmatched.clone_from(self.unmatched);
     }

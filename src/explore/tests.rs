@@ -124,7 +124,9 @@ fn healing_undoes_every_fault_but_does_not_do_the_schedulers_work() {
     };
     assert!(faults("message_delayed, message_repeated, call_dropped").failure().is_none());
     let lost_launch = faults("task_failed, call_dropped");
-    assert!(lost_launch.counterexample().unwrap().contains("  - drop_calls: {launch: 0}\n  - stabilize\n"));
+    assert!(
+        lost_launch.counterexample().unwrap().contains("  - if_possible: {drop_calls: {launch: 0}}\n  - stabilize\n")
+    );
 }
 
 #[test]

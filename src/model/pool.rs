@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
+use ecow::EcoVec;
 use serde::{Deserialize, Serialize};
 
 use super::text::brief_list;
@@ -133,7 +134,8 @@ impl fmt::Display for Lot {
     }
 }
 
-/// Lots that add and subtract as a master's resources do: unreserved never stands in for reserved.
+/// Lots that add and subtract as a master's resources do: unreserved never stands in for reserved. A clone is
+/// cheap, since it shares its lots until either pool changes.
 ///
 /// ```
 /// use schedspec::{Lot, Pool, Reservation, Resources};
@@ -145,7 +147,7 @@ impl fmt::Display for Lot {
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Vec<Lot>")]
-pub struct Pool(Vec<Lot>);
+pub struct Pool(EcoVec<Lot>);
 
 impl Pool {
     /// Whether there is nothing.
@@ -177,13 +179,21 @@ impl Pool {
             return;
         }
         match self.position(&lot) {
-            Ok(at) => self.0[at].resources += &lot.resources,
-            Err(at) => {
-                // Most pools hold one lot, and a large cluster holds very many pools.
-                self.0.reserve_exact(usize::from(self.0.is_empty()));
-                self.0.insert(at, lot);
-            }
+            Ok(at) => self.0.make_mut()[at].resources += &lot.resources,
+            // Most pools hold one lot, and a large cluster holds very many pools.
+            Err(_) if self.0.capacity() == 0 => self.0 = [lot].into(),
+            Err(at) => self.0.insert(at, lot),
         }
+    }
+
+    /// Adds all of `other`.
+    pub(crate) fn merge(&mut self, other: Self) {
+        if self.is_empty() { *self = other } else { self.extend(other.0) }
+    }
+
+    /// Whether `other` is an unchanged clone, as an offer that comes back is.
+    fn is_shared_with(&self, other: &Self) -> bool {
+        std::ptr::eq(self.lots(), other.lots())
     }
 
     /// Whether the lot could be taken.
@@ -193,7 +203,7 @@ impl Pool {
 
     /// Whether all of `other` could be taken.
     pub fn contains(&self, other: &Self) -> bool {
-        other.0.iter().all(|lot| self.has(lot))
+        self.is_shared_with(other) || other.0.iter().all(|lot| self.has(lot))
     }
 
     /// Removes the lot if all of it is there, and says whether it was.
@@ -201,8 +211,9 @@ impl Pool {
         let Some(at) = self.position(lot).ok().filter(|&at| self.0[at].covers(lot)) else {
             return lot.resources.is_empty();
         };
-        self.0[at].resources -= &lot.resources;
-        if self.0[at].resources.is_empty() {
+        let left = &mut self.0.make_mut()[at].resources;
+        *left -= &lot.resources;
+        if left.is_empty() {
             self.0.remove(at);
         }
         true
@@ -210,6 +221,10 @@ impl Pool {
 
     /// Removes `other` if all of it is there, and says whether it was.
     pub fn take_all(&mut self, other: &Self) -> bool {
+        if self.is_shared_with(other) {
+            *self = Self::default();
+            return true;
+        }
         self.contains(other) && other.0.iter().all(|lot| self.take(lot))
     }
 
@@ -252,7 +267,7 @@ impl IntoIterator for Pool {
     type IntoIter = std::vec::IntoIter<Lot>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
+        Vec::from_iter(self.0).into_iter()
     }
 }
 

@@ -20,6 +20,7 @@ pub(crate) struct Plan {
     pub scheduler: Arc<dyn Configured>,
     pub steps: Vec<Step>,
     pub strict: bool,
+    pub checks_events: bool,
     pub allowed: Vec<Invariant>,
     pub exploration: Option<Exploration>,
     pub names: Names,
@@ -72,11 +73,14 @@ impl Plan {
         // A spec that explores may start from the registration.
         if root.get("steps").is_some() || root.get("explore").is_none() {
             Expansion::new(&library.files).of_spec(root, &scope, &mut |node, chain| {
+                // Each further error would cost a search for a suggestion, and would not be shown.
+                if errors.len() == MOST_ERRORS {
+                    return;
+                }
                 context.names.step = Some(steps.len());
                 match context.compile(&node, chain) {
                     Ok(step) => steps.push(step),
-                    Err(error) if errors.len() < MOST_ERRORS => errors.push(chain.explain(error)),
-                    Err(_) => {}
+                    Err(error) => errors.push(chain.explain(error)),
                 }
                 portable.iter_mut().for_each(|portable| portable.push(&node, &context));
             })?;
@@ -104,6 +108,7 @@ impl Plan {
                 .flat_map(|it| it.one_or_many())
                 .map(Node::parse)
                 .collect::<Result<_, _>>()?,
+            checks_events: context.checks_events,
             exploration,
             names: context.names,
             origin,

@@ -38,6 +38,7 @@ impl<'a> Play<'a> {
         plan.agents.iter().for_each(|agent| drop(cluster.add_agent(agent.clone())));
         let world = World::new(cluster, plan.scheduler.clone(), plan.answer_within, Arc::clone(pulse));
         let mut stage = Stage::new(world, plan.scheduler.as_ref());
+        stage.world.window.keeps_many = plan.checks_events;
         stage.allowed.clone_from(&plan.allowed);
         Self {
             stage,
@@ -117,31 +118,21 @@ impl<'a> Play<'a> {
         outcome.map_err(|failure| (index, failure))
     }
 
-    /// The checks after the last step: open offers and updates run out, and every name must have matched.
+    /// The checks after the last step: open offers and updates run out, every name must have matched, and
+    /// every fault must have struck.
     pub(crate) fn finish(&mut self) -> Result<(), Stop> {
-        self.note_unused_faults();
         if let Some(mismatches) = &mut self.mismatches {
-            for step in self.plan.names.unmatched(self.stage.cluster()).filter_map(|(_, step, _)| step) {
+            for step in self.plan.names.unmatched(self.stage.cluster()).filter_map(|(_, step)| step) {
                 let at = mismatches.binary_search_by_key(&step, |(step, _)| *step);
                 at.into_iter().for_each(|at| mismatches[at].1.kind = FailureKind::Unmatched);
             }
         }
         self.run_out()?;
-        let unmatched = self.plan.names.unmatched(self.stage.cluster()).next();
-        unmatched.map_or(Ok(()), |(_, step, failure)| Err((step, failure)))
-    }
-
-    /// Says so on a step whose fault never struck, since the spec may then not test what it means to.
-    fn note_unused_faults(&mut self) {
-        let world = &self.stage.world;
-        let unused = [
-            ("drop_calls", world.wire.dropping().next().is_some(), "fewer such calls came"),
-            ("crash_after", world.is_crash_armed(), "no such call came"),
-        ];
-        for (word, _, note) in unused.into_iter().filter(|(_, is_unused, _)| *is_unused) {
-            let step = self.plan.steps.iter().rposition(|step| step.text.contains(word));
-            step.into_iter().for_each(|step| self.played[step].note = Some(note.into()));
+        if let Some((mention, step)) = self.plan.names.unmatched(self.stage.cluster()).next() {
+            return Err((step, self.plan.names.explain(mention, self.stage.cluster())));
         }
+        let unsprung = self.stage.world.traps().unsprung();
+        unsprung.map_or(Ok(()), |(step, trap)| Err((Some(step), trap.into())))
     }
 
     /// Lets held calls arrive, and the clock run on while an offer or an update is unanswered.
@@ -160,8 +151,8 @@ impl<'a> Play<'a> {
             arrived.and_then(|()| covered()).map_err(|failure| (last, failure.with_notes(note())))?;
         }
         for ((step, _), subject) in &stage.unknown_subjects {
-            let at = self.plan.steps.iter().position(|step| step.span.holds(&subject.node.span));
-            self.plan.names.check_skipped(step, subject, stage.cluster()).map_err(|failure| (at, failure))?;
+            let at = || self.plan.steps.iter().position(|step| step.span.holds(&subject.node.span));
+            self.plan.names.check_skipped(step, subject, stage.cluster()).map_err(|failure| (at(), failure))?;
         }
         let end = stage.now() + stage.world.patience();
         while let Some((due, step)) = stage.world.next_debt().filter(|(due, _)| *due <= end) {

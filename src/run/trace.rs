@@ -11,14 +11,13 @@ use crate::cluster::{AgentIndex, Change, Cluster, TaskIndex};
 use crate::model::{Fraction, Name, Period, Resources, TaskState};
 use crate::steps::queues::{ExpectQueue, ExpectUsage};
 use crate::steps::{Moment, Question, Stage};
-use crate::world::Message;
+use crate::world::{FEW_MESSAGES, Message};
 
 // What is past these is left out, and the page says so.
 const MOST_AGENTS: usize = 100;
 const MOST_TASKS: usize = 500;
 const MOST_QUEUES: usize = 24;
 const MOST_TICKS: usize = 1_000;
-const MOST_MESSAGES_A_STEP: usize = 200;
 const MOST_MESSAGES: usize = 5_000;
 
 /// A value from each of these ticks on.
@@ -116,7 +115,7 @@ impl Trace {
         let window = &stage.world.window;
         let total = window.omitted + window.messages.len();
         let new = total.saturating_sub(if is_action { 0 } else { self.messages_seen });
-        let kept = new.min(MOST_MESSAGES_A_STEP).min(MOST_MESSAGES - self.messages_kept);
+        let kept = new.min(FEW_MESSAGES).min(MOST_MESSAGES - self.messages_kept);
         let line = |(time, message): &(Duration, Message)| {
             (Period(*time).to_smolstr(), matches!(message, Message::Call(..)), message.to_string())
         };

@@ -8,23 +8,17 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use crate::model::{Call, CallKind, MockDriver, Name, Task};
+use super::traps::Traps;
+use crate::model::{Call, MockDriver, Name, Task};
 
 /// Enough for a call for each of the most tasks that a cluster holds; past it, a callback is looping.
 const MOST_CALLS_AT_ONCE: usize = 2_000_000;
-
-/// The call after which an armed crash happens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum CrashPoint {
-    AnyCall,
-    After(CallKind),
-}
 
 #[derive(Default)]
 pub(super) struct Desk {
     pub now: Duration,
     pub calls: Vec<Call>,
-    pub crash_point: Option<CrashPoint>,
+    pub traps: Traps,
     /// The instance has crashed, and what it still does before its callback returns is lost.
     pub crashed: bool,
     /// The launches that the crash cut off. The instance may have stored them before it.
@@ -42,10 +36,7 @@ impl Desk {
             return;
         }
         assert!(self.calls.len() < MOST_CALLS_AT_ONCE, "one callback made more than 2,000,000 calls");
-        self.crashed = match self.crash_point {
-            Some(CrashPoint::After(kind)) => call.kinds().any(|made| made == kind),
-            point => point.is_some(),
-        };
+        self.crashed = self.traps.crashes(&call);
         self.calls.push(call);
     }
 
@@ -76,9 +67,7 @@ impl Desk {
 
     /// Forgets all that belonged to the instance that has ended. The store stays.
     pub(super) fn clear_instance(&mut self) {
-        if std::mem::take(&mut self.crashed) {
-            self.crash_point = None;
-        }
+        self.crashed = false;
         self.calls.clear();
         self.timers.clear();
         self.timer_keys.clear();
@@ -87,7 +76,11 @@ impl Desk {
     fn write(&mut self, key: &str, value: Option<String>) {
         match value {
             _ if self.crashed => None,
-            Some(value) => self.store.insert(key.into(), value),
+            Some(mut value) => {
+                // A serializer leaves spare room in its text, and a large cluster stores very many.
+                value.shrink_to_fit();
+                self.store.insert(key.into(), value)
+            }
             None => self.store.remove(key),
         };
     }

@@ -4,18 +4,19 @@ mod debts;
 mod desk;
 mod guard;
 mod instance;
+mod traps;
 mod window;
 mod wire;
 
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use desk::CrashPoint;
 pub(crate) use guard::{Pulse, catch_panic};
 pub(crate) use instance::{Arguments, Fault, Habitat, Instance, Launcher, Wait};
-pub(crate) use window::{Message, Target, Window};
+pub(crate) use traps::{CrashPoint, Trap};
+pub(crate) use window::{FEW_MESSAGES, Message, Target, Version, Window};
 pub(crate) use wire::News;
 
 use crate::cluster::{Change, Cluster, Invariant};
@@ -144,12 +145,13 @@ impl World {
         }
     }
 
-    pub(crate) fn arm_crash(&mut self, point: Option<CrashPoint>) {
-        self.desk.borrow_mut().crash_point = point;
+    pub(crate) fn traps(&self) -> RefMut<'_, traps::Traps> {
+        RefMut::map(self.desk.borrow_mut(), |desk| &mut desk.traps)
     }
 
-    pub(crate) fn is_crash_armed(&self) -> bool {
-        self.desk.borrow().crash_point.is_some()
+    /// The step that is being played, unless it is the registration or a move of an exploration.
+    pub(crate) fn step(&self) -> Option<usize> {
+        self.pulse.step()
     }
 
     pub(crate) fn request(&mut self, step: &str, arguments: &Arguments) -> Result<(), Fault> {

@@ -7,7 +7,9 @@ use std::time::Duration;
 use crate::cluster::{AgentIndex, Change, Cluster, TaskIndex, Violation};
 use crate::model::{Call, CallKind, Event, Lot, Name, OfferId, Refusal};
 
-const MOST_MESSAGES: usize = 10_000;
+const MANY_MESSAGES: usize = 10_000;
+/// Enough for any report. A batch of offers is large, and keeping many would cost more than playing them.
+pub(crate) const FEW_MESSAGES: usize = 200;
 const MOST_VIOLATIONS_OF_A_KIND: usize = 50;
 
 /// What became of a call.
@@ -44,6 +46,10 @@ pub(crate) struct Target {
     pub task: Option<TaskIndex>,
 }
 
+/// It changes with the window, and with each launch in it and each call but an acknowledgement.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Version(u64, usize);
+
 #[derive(Default)]
 pub(crate) struct Window {
     /// Launches from this index on are the window's.
@@ -65,6 +71,10 @@ pub(crate) struct Window {
     pub messages: VecDeque<(Duration, Message)>,
     /// How many earlier ones were let go.
     pub omitted: usize,
+    /// Whether it keeps messages for an expectation, and not just for reports.
+    pub keeps_many: bool,
+    /// How many came before it.
+    number: u64,
     calls: [usize; CallKind::COUNT],
 }
 
@@ -72,11 +82,15 @@ impl Window {
     pub(super) fn reopen(&mut self, first_task: TaskIndex) {
         let mut messages = std::mem::take(&mut self.messages);
         messages.clear();
-        *self = Self { first_task, messages, ..Self::default() };
+        *self = Self { number: self.number + 1, first_task, messages, keeps_many: self.keeps_many, ..Self::default() };
     }
 
     pub(crate) fn count(&self, kind: CallKind) -> usize {
         self.calls[kind as usize]
+    }
+
+    pub(crate) fn version(&self) -> Version {
+        Version(self.number, self.launched.len() + self.calls.iter().sum::<usize>() - self.count(CallKind::Acknowledge))
     }
 
     pub(super) fn note_call(&mut self, call: &Call, cluster: &Cluster) {
@@ -115,7 +129,7 @@ impl Window {
     }
 
     pub(super) fn log(&mut self, time: Duration, message: Message) {
-        if self.messages.len() == MOST_MESSAGES {
+        if self.messages.len() == if self.keeps_many { MANY_MESSAGES } else { FEW_MESSAGES } {
             self.messages.pop_front();
             self.omitted += 1;
         }

@@ -1,38 +1,19 @@
 //! The way between the scheduler and the cluster, on which messages can be held or lost.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use super::debts::Owed;
 use super::window::{Fate, Message};
 use super::{Fault, Habitat, World};
 use crate::cluster::Heard;
-use crate::model::{Call, CallKind, Event, Name, Task, TaskState};
+use crate::model::{Call, Event, Name, Task, TaskState};
 
 #[derive(Default)]
 pub(crate) struct Wire {
     pub holds_calls: bool,
     pub holds_events: bool,
-    drops: BTreeMap<CallKind, u32>,
     pub(super) calls: VecDeque<(Call, Heard)>,
     pub(super) heard: Heard,
-}
-
-impl Wire {
-    /// Loses the next calls of a kind.
-    pub(crate) fn drop_next(&mut self, kind: CallKind, count: u32) {
-        self.drops.insert(kind, count);
-    }
-
-    /// The kinds of call of which the next will be lost.
-    pub(crate) fn dropping(&self) -> impl Iterator<Item = CallKind> {
-        self.drops.iter().filter(|(_, left)| **left > 0).map(|(kind, _)| *kind)
-    }
-
-    fn drops(&mut self, call: &Call) -> bool {
-        let mut named =
-            self.drops.iter_mut().filter(|(kind, left)| **left > 0 && call.kinds().any(|made| made == **kind));
-        named.next().map(|(_, left)| *left -= 1).is_some()
-    }
 }
 
 /// What each side has been told of a task, for checks that must allow for news on its way.
@@ -65,7 +46,7 @@ impl World {
         self.calls_made += 1;
         self.window.note_call(call, &self.cluster);
         self.pay_debts(call);
-        let fate = if self.wire.drops(call) {
+        let fate = if self.traps().drops(call) {
             self.cluster.lose(call);
             Fate::Lost
         } else if self.wire.holds_calls {

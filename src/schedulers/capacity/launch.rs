@@ -55,8 +55,8 @@ impl Capacity {
         let mut tasks = Vec::with_capacity(visit.placed.len());
         for &(id, admitted_earlier) in &visit.placed {
             let (batch, launch_id) = (self.batch(id), self.launch_id(id));
-            let mut size = self.shapes[batch.shape].clone();
             let resources = if batch.reserve {
+                let mut size = self.shapes[batch.shape].clone();
                 let reservation = Arc::new(Reservation::new(ROLE).with_label(OWNER, launch_id.clone()));
                 reserve.push(Lot::reserved(size.clone(), reservation.clone()));
                 size.disk -= batch.volume;
@@ -66,7 +66,7 @@ impl Capacity {
                 create.extend((!batch.volume.is_zero()).then(|| volume.clone()));
                 Pool::from_iter([Lot::reserved(size, reservation), volume])
             } else {
-                size.into()
+                batch.unreserved.clone()
             };
             let agent = self.nodes.all[visit.node].name.clone();
             let mut task = Task::new(self.tasks[id].name.clone(), agent, resources).with_id(launch_id);

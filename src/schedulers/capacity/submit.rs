@@ -114,6 +114,7 @@ impl Capacity {
             app,
             partition,
             size: Tally::from(&size),
+            unreserved: size.clone().into(),
             shape: self.shapes.insert_full(size).0,
             volume: request.volume.unwrap_or_default().0,
             reserve: request.reserve || request.volume.is_some(),

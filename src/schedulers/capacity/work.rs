@@ -12,7 +12,7 @@ use super::lineup::Ask;
 use super::partition::PartitionId;
 use super::steps::AppState;
 use super::tree::QueueId;
-use crate::{Amount, Driver, Labels, Name};
+use crate::{Amount, Driver, Labels, Name, Pool};
 
 /// Tasks, applications and users are numbered as they are submitted, and a number is never used again.
 pub type TaskId = usize;
@@ -81,6 +81,8 @@ pub struct Batch {
     /// The size with the volume's disk, as an index into the scheduler's distinct sizes.
     pub shape: usize,
     pub size: Tally,
+    /// The same, for every launch on unreserved resources to share.
+    pub unreserved: Pool,
     pub volume: Amount,
     pub reserve: bool,
     pub env: Labels,

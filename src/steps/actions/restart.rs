@@ -41,7 +41,8 @@ struct RestartArguments {
     #[schemars(with = "Option<serde_json::Value>")]
     change: Option<IgnoredAny>,
     /// Restarts nothing now, but arms a crash just after its next call of this kind, or of `any`. Its later
-    /// calls and writes are lost, and it starts again at once. `never` disarms it.
+    /// calls and writes are lost, and it starts again at once. `never` disarms it. The case fails if no such
+    /// call comes, unless the crash was disarmed or the step is under `if_possible`.
     crash_after: Option<Name>,
     /// The master goes on suppressing what the old instance suppressed, as Mesos did before it had `suppressed_roles`.
     #[serde(default)]
@@ -84,7 +85,7 @@ impl Action for Restart {
                 stage.allowing_refusal(outcome)
             }
             Self::Arm(point) => {
-                stage.world.arm_crash(*point);
+                stage.world.traps().arm_crash(*point, stage.insisting_step());
                 Ok(())
             }
         }

@@ -104,13 +104,14 @@ pub(crate) const DROP_CALLS: StepKind = StepKind {
 };
 
 /// So many of the next calls of each kind are lost on the way; 0 stops that. The kind of an operation, such as
-/// `reserve`, means the accept that has it. An offer whose answer is lost is rescinded after 30 s.
+/// `reserve`, means the accept that has it. An offer whose answer is lost is rescinded after 30 s. The case fails if no
+/// call of a kind comes, unless the loss was stopped or the step is under `if_possible`.
 #[derive(Deserialize, JsonSchema)]
 struct DropCalls(BTreeMap<CallKind, u32>);
 
 impl Action for DropCalls {
     fn play(&self, stage: &mut Stage) -> Outcome {
-        self.0.iter().for_each(|(kind, count)| stage.world.wire.drop_next(*kind, *count));
+        self.0.iter().for_each(|(kind, count)| stage.world.traps().drop_next(*kind, *count, stage.insisting_step()));
         Ok(())
     }
 }

@@ -164,13 +164,11 @@ impl Declared {
         let repeated = ["task", "agent", "queue"].into_iter().find_map(wild).map(|(key, pattern)| {
             Selector::new(pattern).map(|selector| Repeated {
                 key,
-                requested_tasks: context
-                    .names
-                    .requested_tasks()
-                    .iter()
-                    .filter(|task| key == "task" && selector.pattern.matches(task))
-                    .cloned()
-                    .collect(),
+                requested_tasks: if key == "task" {
+                    context.names.requested_tasks(&selector.pattern)
+                } else {
+                    Vec::new()
+                },
                 selector,
                 node: node.clone(),
                 parse: Arc::clone(&self.parse),

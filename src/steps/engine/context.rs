@@ -20,6 +20,8 @@ pub(crate) struct Context {
     pub may_skip: bool,
     /// Whether the spec accepts that only the master's clock is virtual.
     pub master_only: bool,
+    /// Whether any step so far needs all of a window's events.
+    pub checks_events: bool,
     configuration: Node,
     kind: Arc<dyn SchedulerKind>,
     library: Arc<Library>,
@@ -47,9 +49,9 @@ impl Context {
         let (kind, library) = (Arc::clone(kind), Arc::clone(library));
         let configuration = resolved(configuration, &library.files)?;
         let scheduler = kind.configure(&configuration)?;
-        let (names, in_rule, master_only) = (Names::default(), false, false);
+        let (names, in_rule, may_skip, master_only, checks_events) = Default::default();
         let mut context =
-            Self { names, scheduler, in_rule, may_skip: false, master_only, configuration, kind, library };
+            Self { names, scheduler, in_rule, may_skip, master_only, checks_events, configuration, kind, library };
         context.define_names()?;
         Ok(context)
     }

@@ -4,9 +4,9 @@ use std::fmt;
 
 use crate::cluster::Violation;
 use crate::model::text::brief_list;
-use crate::spec::yaml::{Yaml, flow};
+use crate::spec::yaml::{Yaml, flow, to_yaml};
 use crate::spec::{Diagnostic, Node};
-use crate::world::Fault;
+use crate::world::{CrashPoint, Fault, Trap};
 
 pub(crate) type Outcome = Result<(), Failure>;
 
@@ -34,7 +34,7 @@ pub enum FailureKind {
     Impossible,
     /// Under `strict`, something happened that no expectation covers.
     Uncovered,
-    /// A name or a pattern matched nothing.
+    /// A name or a pattern matched nothing, or a fault waited for a call that never came.
     Unmatched,
     /// The scheduler panicked, crashed, hung or could not start.
     Scheduler,
@@ -117,6 +117,19 @@ impl From<Fault> for Failure {
             Fault::Refused(refusal) => Self::new(FailureKind::Refusal, format!("the scheduler refused with {refusal}")),
             Fault::Broken(cause) => Self::new(FailureKind::Scheduler, cause),
         }
+    }
+}
+
+impl From<Trap> for Failure {
+    fn from(unsprung: Trap) -> Self {
+        let call = |kind| format!("`{}` call", flow(&to_yaml(kind)));
+        let (call, outcome) = match unsprung {
+            Trap::Drop(kind) => (call(kind), "none was lost"),
+            Trap::Crash(CrashPoint::After(kind)) => (call(kind), "it never crashed"),
+            Trap::Crash(CrashPoint::AnyCall) => ("call".into(), "it never crashed"),
+        };
+        Self::new(FailureKind::Unmatched, format!("this fault met no {call} of the scheduler's, so {outcome}"))
+            .with_help("put the step before the one that brings the call, or under `if_possible` if it need not come")
     }
 }
 

@@ -5,14 +5,17 @@ mod context;
 mod failure;
 mod names;
 mod queue_watch;
+mod selector;
 mod setup;
 mod stage;
 mod step;
 
+pub(crate) use census::Counts;
 pub(crate) use context::{Context, Library, long_form};
 pub(crate) use failure::{Difference, Outcome};
 pub use failure::{Failure, FailureKind};
-pub(crate) use names::{Names, Selector};
+pub(crate) use names::Names;
+pub(crate) use selector::Selector;
 pub(crate) use setup::{AgentSpec, ClusterSpec};
 pub(crate) use stage::{Moment, Stage};
 pub(crate) use step::{Action, Body, Claims, Expectation, Step, StepKind, Syntax};

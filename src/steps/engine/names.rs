@@ -1,83 +1,12 @@
 //! The names that a spec uses, so that a typo never reads as "nothing".
 
-use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 use std::sync::OnceLock;
 
-use super::{Failure, FailureKind};
-use crate::cluster::{AgentIndex, Cluster, MAX_TASKS, TaskIndex};
+use super::{Failure, FailureKind, Selector};
+use crate::cluster::{Cluster, MAX_TASKS};
 use crate::model::{Agent, Name, Pattern};
 use crate::spec::{Diagnostic, Node};
-
-/// A name or a pattern in a spec. For a task it may also be an id, or `launch#3` for the third launch.
-#[derive(Clone, Debug)]
-pub(crate) struct Selector {
-    pub node: Node,
-    pub pattern: Pattern,
-    launch: Option<TaskIndex>,
-}
-
-impl Selector {
-    pub(crate) fn new(node: &Node) -> Result<Self, Diagnostic> {
-        node.expect_scalar("a name")?;
-        let text: Name = node.parse()?;
-        let launch = text.strip_prefix("launch#").map(|number| match number.parse::<usize>() {
-            Ok(number @ 1..) if Self::of_launch(number - 1) == text => Ok(number - 1),
-            _ => Err(node.error("launches are counted from 1, as in `launch#1`")),
-        });
-        Ok(Self { node: node.clone(), launch: launch.transpose()?, pattern: Pattern::new(text) })
-    }
-
-    pub(crate) fn is_wild(&self) -> bool {
-        self.pattern.is_wild()
-    }
-
-    /// How a spec names a launch by its order.
-    pub(crate) fn of_launch(task: TaskIndex) -> Name {
-        smol_str::format_smolstr!("launch#{}", task + 1)
-    }
-
-    /// The latest launch of each name that matches, in the order of launching.
-    pub(crate) fn tasks(&self, cluster: &Cluster) -> Vec<TaskIndex> {
-        if let Some(launch) = self.launch {
-            return Vec::from_iter((launch < cluster.tasks().len()).then_some(launch));
-        }
-        let mut tasks: Vec<_> = self.pattern.select(cluster.task_names()).map(|(_, task)| *task).collect();
-        if tasks.is_empty() && !self.is_wild() {
-            tasks.extend(cluster.task_with_id(self.pattern.text()));
-        }
-        tasks.sort_unstable();
-        tasks
-    }
-
-    /// The same, for an action, which cannot be played on no task.
-    pub(crate) fn some_tasks(&self, cluster: &Cluster) -> Result<Vec<TaskIndex>, Failure> {
-        let tasks = self.tasks(cluster);
-        match tasks.is_empty() {
-            true => Err(self.nothing("no task that has been launched", cluster.task_names().keys())),
-            false => Ok(tasks),
-        }
-    }
-
-    /// The agents that match, in the order of joining.
-    pub(crate) fn some_agents(&self, cluster: &Cluster) -> Result<Vec<AgentIndex>, Failure> {
-        let mut agents: Vec<_> = self.pattern.select(cluster.agent_names()).map(|(_, agent)| *agent).collect();
-        agents.sort_unstable();
-        if agents.is_empty() { Err(self.nothing("no agent", cluster.agent_names().keys())) } else { Ok(agents) }
-    }
-
-    pub(crate) fn nothing<'a>(&self, what: &str, known: impl IntoIterator<Item = &'a Name>) -> Failure {
-        let error = self.node.error(format!("`{self}` matches {what}"));
-        Failure::of(FailureKind::Impossible, error.suggesting(self.pattern.text(), known.into_iter().take(10_000)))
-    }
-}
-
-impl fmt::Display for Selector {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.pattern.fmt(f)
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Sort {
@@ -100,6 +29,8 @@ pub(crate) struct Names {
     words: BTreeSet<Name>,
     configurations: Vec<Node>,
     tasks: Vec<Name>,
+    /// Each of those with its place among them, gathered when a pattern first needs that.
+    sorted_tasks: OnceLock<BTreeMap<Name, usize>>,
     /// Each value of each request, with the step's name.
     requested_words: Vec<(Name, Name)>,
     /// The agents, the tasks and every word of the configuration, gathered when first needed.
@@ -133,6 +64,9 @@ impl Names {
                 .nearest("name")
                 .error(format!("`{bad}` cannot name a task: a name is not empty and has no `*`")));
         }
+        if let Some(sorted) = self.sorted_tasks.get_mut() {
+            sorted.extend(tasks.iter().cloned().zip(self.tasks.len()..));
+        }
         self.tasks.extend(tasks);
         self.check_room_for(0, at)
     }
@@ -154,8 +88,15 @@ impl Names {
         }
     }
 
-    pub(crate) fn requested_tasks(&self) -> &[Name] {
-        &self.tasks
+    fn sorted_tasks(&self) -> &BTreeMap<Name, usize> {
+        self.sorted_tasks.get_or_init(|| self.tasks.iter().cloned().zip(0..).collect())
+    }
+
+    /// The tasks that match among those asked for so far, in the order of asking.
+    pub(crate) fn requested_tasks(&self, pattern: &Pattern) -> Vec<Name> {
+        let mut matching: Vec<_> = pattern.select(self.sorted_tasks()).collect();
+        matching.sort_unstable_by_key(|(_, place)| **place);
+        matching.into_iter().map(|(name, _)| name.clone()).collect()
     }
 
     fn mention(&mut self, sort: Sort, node: &Node) -> Result<Selector, Diagnostic> {
@@ -207,41 +148,42 @@ impl Names {
         self.mentions.clear();
     }
 
-    /// The failure for a mention that none of several clusters has matched.
-    pub(crate) fn explain_unmatched(&self, mention: usize) -> Option<Failure> {
-        self.unmatched(&Cluster::default()).find(|(index, ..)| *index == mention).map(|(.., failure)| failure)
-    }
-
-    /// The mentions that have matched nothing by the end of the case: the number and the step of each, and its failure.
-    pub(crate) fn unmatched(&self, cluster: &Cluster) -> impl Iterator<Item = (usize, Option<usize>, Failure)> {
-        let requested = LazyCell::new(|| self.tasks.iter().map(|task| (task.clone(), ())).collect::<BTreeMap<_, _>>());
-        self.mentions.iter().enumerate().filter_map(move |(index, (sort, selector, step))| {
-            let launched = || {
-                selector.pattern.select(cluster.task_names()).next().is_some() || !selector.tasks(cluster).is_empty()
-            };
+    /// The mentions that have matched nothing by the end of the case: the number and the step of each.
+    pub(crate) fn unmatched(&self, cluster: &Cluster) -> impl Iterator<Item = (usize, Option<usize>)> {
+        self.mentions.iter().enumerate().filter_map(move |(mention, (sort, selector, step))| {
+            let pattern = &selector.pattern;
+            let launched = || pattern.occurs_in(cluster.task_names()) || !selector.tasks(cluster).is_empty();
             let is_defined = |keys: &[&str]| {
-                let word = selector.pattern.text();
+                let word = pattern.text();
                 self.words.contains(word) || self.configurations.iter().any(|node| is_listed(word, node, keys, false))
             };
-            let failure = match sort {
-                Sort::Task if launched() || selector.pattern.select(&requested).next().is_some() => return None,
-                Sort::Task => {
-                    let known: BTreeSet<_> = cluster.task_names().keys().chain(&self.tasks).collect();
-                    selector.nothing("no task that was configured, requested or launched", known)
-                }
-                Sort::LaunchedTask if launched() => return None,
-                Sort::LaunchedTask => selector
-                    .nothing("no task that was launched, so the rule checked nothing", cluster.task_names().keys()),
-                Sort::Agent => selector.some_agents(cluster).err()?,
-                Sort::Label if is_defined(&["label", "partition"]) => return None,
-                Sort::Label => selector.nothing("no label of an agent, the configuration or a request", &self.words),
-                Sort::Resource if is_defined(&["custom", "resource"]) => return None,
-                Sort::Resource => {
-                    selector.nothing("no custom resource of an agent, the configuration or a request", &self.words)
-                }
+            let has_matched = match sort {
+                Sort::Task => launched() || pattern.occurs_in(self.sorted_tasks()),
+                Sort::LaunchedTask => launched(),
+                Sort::Agent => pattern.occurs_in(cluster.agent_names()),
+                Sort::Label => is_defined(&["label", "partition"]),
+                Sort::Resource => is_defined(&["custom", "resource"]),
             };
-            Some((index, *step, Failure { kind: FailureKind::Unmatched, ..failure }))
+            (!has_matched).then_some((mention, *step))
         })
+    }
+
+    /// The failure for a mention that has matched nothing.
+    pub(crate) fn explain(&self, mention: usize, cluster: &Cluster) -> Failure {
+        let ((sort, selector, _), launched) = (&self.mentions[mention], cluster.task_names().keys());
+        let failure = match sort {
+            Sort::Task => {
+                let known: BTreeSet<_> = launched.chain(&self.tasks).collect();
+                selector.nothing("no task that was configured, requested or launched", known)
+            }
+            Sort::LaunchedTask => selector.nothing("no task that was launched, so the rule checked nothing", launched),
+            Sort::Agent => selector.nothing("no agent", self.agents.keys()),
+            Sort::Label => selector.nothing("no label of an agent, the configuration or a request", &self.words),
+            Sort::Resource => {
+                selector.nothing("no custom resource of an agent, the configuration or a request", &self.words)
+            }
+        };
+        Failure { kind: FailureKind::Unmatched, ..failure }
     }
 
     /// Notes the names that a request uses.
@@ -262,8 +204,8 @@ impl Names {
             words
         });
         let is_word = |pattern: Pattern| {
-            pattern.select(known).next().is_some()
-                || pattern.select(cluster.task_names()).next().is_some()
+            pattern.occurs_in(known)
+                || pattern.occurs_in(cluster.task_names())
                 || self.requested_words.iter().any(|(word, used_by)| used_by != step && pattern.matches(word))
         };
         let is_known =

@@ -10,7 +10,7 @@ use super::{Expectation, Failure, FailureKind, Outcome, Selector, Step};
 use crate::cluster::{Change, Cluster, Invariant, TaskIndex, Violation};
 use crate::model::{Name, Pattern, Period, TaskState};
 use crate::steps::Configured;
-use crate::world::{Arguments, Fault, Wait, World};
+use crate::world::{Arguments, Fault, Version, Wait, World};
 
 /// Past this many moves in one step in which no task or reservation changes, the step would never end.
 const MOST_IDLE_MOVES: u64 = 1_000_000;
@@ -26,8 +26,8 @@ pub(crate) struct Moment {
 
 pub(crate) struct Stage {
     pub world: World,
-    /// The expectations under `always`.
-    pub rules: Vec<Arc<Step>>,
+    /// The expectations under `always`, each with the window's version when it last held.
+    pub rules: Vec<(Arc<Step>, Option<Version>)>,
     /// Invariants that the spec waives.
     pub allowed: Vec<Invariant>,
     /// Invariants that this window's expectations say are broken, with the cause.
@@ -46,6 +46,8 @@ pub(crate) struct Stage {
     pub(super) censuses: foldhash::HashMap<usize, Census>,
     /// The tasks that changed in the latest move.
     pub(super) changed_tasks: Vec<TaskIndex>,
+    /// How often an agent has joined or changed its presence.
+    pub(super) agent_changes: u64,
     /// Whether the last thing that happened was a settling.
     settled: bool,
     queues: Option<QueueWatch>,
@@ -77,6 +79,7 @@ impl Stage {
             history: None,
             censuses: Default::default(),
             changed_tasks: Vec::new(),
+            agent_changes: 0,
             settled: false,
             queues,
             idle_moves: 0,
@@ -96,6 +99,11 @@ impl Stage {
 
     pub(crate) fn now(&self) -> Duration {
         self.cluster().now()
+    }
+
+    /// The step that is being played, unless it is under `if_possible`.
+    pub(crate) fn insisting_step(&self) -> Option<usize> {
+        self.world.step().filter(|_| !self.now_or_never)
     }
 
     /// Plays an action in a window of its own, and checks the invariants after it.
@@ -156,8 +164,13 @@ impl Stage {
         }
         let World { cluster, changes, .. } = &mut self.world;
         self.changed_tasks.clear();
-        self.changed_tasks
-            .extend(changes.iter().filter_map(|it| if let Change::Task(task) = it { Some(task) } else { None }));
+        for change in changes.iter() {
+            match change {
+                Change::Task(task) => self.changed_tasks.push(*task),
+                Change::Agent(_) => self.agent_changes += 1,
+                _ => {}
+            }
+        }
         let state = |change: &Change| match change {
             Change::Launched(task) | Change::Task(task) => Some(cluster.state_of(*task)),
             _ => None,
@@ -210,8 +223,13 @@ impl Stage {
     /// Checks the `always` rules from this index on.
     pub(crate) fn check_rules(&mut self, first: usize, describe: impl FnOnce(&World) -> String) -> Outcome {
         for at in first..self.rules.len() {
-            let rule = Arc::clone(&self.rules[at]);
-            if let Some(Err(mut failure)) = rule.expectation().map(|expectation| expectation.check(self)) {
+            let version = Some(self.world.window.version());
+            let (rule, held_at) = (Arc::clone(&self.rules[at].0), std::mem::replace(&mut self.rules[at].1, version));
+            let Some(expectation) = rule.expectation() else { continue };
+            if held_at == version && expectation.sees_only_calls() {
+                continue;
+            }
+            if let Err(mut failure) = expectation.check(self) {
                 let note =
                     format!("this `always` rule broke at {}, after {}", Period(self.now()), describe(&self.world));
                 failure.diagnostic.notes.insert(0, note);

@@ -19,6 +19,12 @@ pub(crate) trait Expectation: Send + Sync {
 
     /// Says what it accounts for in its window.
     fn claim(&self, _claims: &mut Claims) {}
+
+    /// Whether its outcome follows from the window's launches and calls alone. As a rule it is then checked only
+    /// when those have changed.
+    fn sees_only_calls(&self) -> bool {
+        false
+    }
 }
 
 /// What the expectations of a window account for.

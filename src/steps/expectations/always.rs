@@ -47,11 +47,11 @@ fn rules(node: &Node, context: &mut Context) -> Result<Vec<Arc<Step>>, Diagnosti
 impl Expectation for Always {
     fn check(&self, stage: &mut Stage) -> Outcome {
         // Checked again, its rules are there already and have been checked after every move since.
-        if stage.rules.iter().any(|rule| Arc::ptr_eq(rule, &self.0[0])) {
+        if stage.rules.iter().any(|(rule, _)| Arc::ptr_eq(rule, &self.0[0])) {
             return Ok(());
         }
         let first = stage.rules.len();
-        stage.rules.extend(self.0.iter().cloned());
+        stage.rules.extend(self.0.iter().map(|rule| (Arc::clone(rule), None)));
         let outcome = stage.check_rules(first, |_| "the steps before it".into());
         outcome.inspect_err(|_| stage.rules.truncate(first))
     }

@@ -35,6 +35,10 @@ impl Expectation for Happened {
     fn claim(&self, claims: &mut Claims) {
         claims.covered.extend(self.covers);
     }
+
+    fn sees_only_calls(&self) -> bool {
+        self.tally.keys().all(task_view::is_fixed)
+    }
 }
 
 fn targets(counted: &BTreeMap<Target, usize>) -> Vec<Item> {

@@ -26,6 +26,7 @@ pub(crate) const EXPECT_EVENTS: StepKind = StepKind {
     contains: [{event: status, task: db, state: unreachable}, {event: agent_lost}]",
     schema: || Syntax::described_by::<Events>(EVENTS.expected_schema()),
     compile: |node, context| {
+        context.checks_events = true;
         Body::expectation(Events { expected: Expected::new(node, &EVENTS, &mut context.names)?, written: node.clone() })
     },
 };

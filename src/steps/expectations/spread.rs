@@ -1,7 +1,5 @@
 //! `expect_spread`.
 
-use std::collections::BTreeMap;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value as Json;
@@ -11,7 +9,9 @@ use crate::model::text::brief_list;
 use crate::model::{Agent, Name};
 use crate::spec::{Diagnostic, Node};
 use crate::steps::matcher::{Expected, Shape};
-use crate::steps::{Body, Context, Expectation, Failure, FailureKind, Outcome, Selector, Stage, StepKind, Syntax};
+use crate::steps::{
+    Body, Context, Counts, Expectation, Failure, FailureKind, Outcome, Selector, Stage, StepKind, Syntax,
+};
 
 pub(crate) const EXPECT_SPREAD: StepKind = StepKind {
     name: "expect_spread",
@@ -93,38 +93,32 @@ impl Spread {
         }
     }
 
-    /// The places that count even when they are empty. Without them, `each: {min: 1}` could never fail.
-    fn every_place(&self, cluster: &Cluster) -> Vec<Name> {
+    /// How many places count even when they are empty. Without them, `each: {min: 1}` could never fail.
+    fn all_places(&self, cluster: &Cluster) -> usize {
         let agents = if self.written.nearest("each").get("min").is_some() { cluster.agents() } else { &[] };
-        agents
-            .iter()
-            .filter(|agent| agent.presence.is_member())
-            .filter_map(|agent| self.place_of(&agent.info))
-            .collect()
+        let members = agents.iter().filter(|agent| agent.presence.is_member());
+        members.filter_map(|agent| self.place_of(&agent.info)).collect::<foldhash::HashSet<_>>().len()
     }
 }
 
 impl Expectation for Spread {
     fn check(&self, stage: &mut Stage) -> Outcome {
+        let place = |cluster: &Cluster, task| self.place(cluster, task);
         if self.is_rule && self.tasks.is_wild() {
-            let every_place = self.every_place(stage.cluster());
-            return self
-                .check_places(stage.census(&self.tasks, |cluster, task| self.place(cluster, task)), &every_place);
+            let all_places = stage.agent_census(&self.tasks, |cluster| self.all_places(cluster));
+            return self.check_places(stage.census(&self.tasks, place), all_places);
         }
-        let (cluster, mut places) = (stage.cluster(), BTreeMap::new());
-        for place in self.tasks.tasks(cluster).into_iter().filter_map(|task| self.place(cluster, task)) {
-            *places.entry(place).or_default() += 1;
-        }
-        if places.is_empty() && !self.is_rule && self.written.nearest("distinct").text() != "0" {
+        let counts = Counts::of(stage.cluster(), &self.tasks, place);
+        if counts.by_class.is_empty() && !self.is_rule && self.written.nearest("distinct").text() != "0" {
             let failure = self.tasks.nothing("no task that is active", []);
             return Err(Failure { kind: FailureKind::Unmatched, ..failure });
         }
-        self.check_places(&places, &self.every_place(cluster))
+        self.check_places(&counts, self.all_places(stage.cluster()))
     }
 }
 
 impl Spread {
-    fn check_places(&self, places: &BTreeMap<Name, usize>, every_place: &[Name]) -> Outcome {
+    fn check_places(&self, Counts { by_class: places, sizes }: &Counts, all_places: usize) -> Outcome {
         if let Some(count) = places.get(NOWHERE) {
             return Err(Failure::unmet(format!(
                 "{count} of the tasks that match `{}` have no `{}`",
@@ -134,8 +128,9 @@ impl Spread {
         let failing = |expected: &Option<Expected>, count: &usize| {
             expected.as_ref().is_some_and(|it| !it.holds(&Json::from(*count)))
         };
-        let empty = every_place.iter().filter(|place| !places.contains_key(*place)).map(|_| 0);
-        let each = places.values().copied().chain(empty).find(|count| failing(&self.each, count));
+        // An active task is on an agent that is a member, so its place is among all.
+        let empty = (all_places > places.len()).then_some(0);
+        let each = sizes.keys().rev().copied().chain(empty).find(|count| failing(&self.each, count));
         let distinct = Some(places.len()).filter(|count| failing(&self.distinct, count));
         if each.is_none() && distinct.is_none() {
             return Ok(());

@@ -71,7 +71,7 @@ impl Tasks {
             let describe = |item: &Item, expected: &Expected| task_view::describe(cluster, item, expected);
             Some(if group.describes(&task_view::item(cluster, task), &describe) { "described" } else { "other" }.into())
         });
-        let count = |class| counts.get(class).copied().unwrap_or_default();
+        let count = |class| counts.by_class.get(class).copied().unwrap_or_default();
         group.holds_of(count("described"), count("other"), true)
     }
 }

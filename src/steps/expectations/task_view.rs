@@ -36,6 +36,11 @@ pub(super) fn fields() -> &'static [Field] {
     SHAPE.fields()
 }
 
+/// Whether a field stays as it was at the launch.
+pub(super) fn is_fixed(key: &str) -> bool {
+    matches!(key, "agent" | "resources" | "reserved" | "env" | "id" | "executor")
+}
+
 pub(super) fn item(cluster: &Cluster, task: TaskIndex) -> Item {
     let record = &cluster.tasks()[task];
     Item { label: record.name.clone(), id: record.id.clone(), task: Some(task), times: 1 }

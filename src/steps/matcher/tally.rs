@@ -165,6 +165,12 @@ impl Tally {
         }
     }
 
+    /// The fields of the items that it looks at.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
+        let groups = if let Self::Groups(groups) = self { groups.as_slice() } else { &[] };
+        groups.iter().flat_map(|group| &group.details).flat_map(Expected::keys)
+    }
+
     pub(crate) fn schema(fields: &[Field]) -> Json {
         let count = Shape::Number(Unit::Count).expected_schema();
         let mut details = Shape::Fields(fields.to_vec()).expected_schema();
@@ -231,17 +237,23 @@ fn compare_list(selectors: &[Selector], items: &[Item], repeats: Repeats) -> Opt
             (left[at], served[want]) = (left[at] - 1, true);
         }
     }
-    let rest: Vec<_> =
-        items.iter().zip(left).flat_map(|(item, times)| std::iter::repeat_n(&item.label, times)).collect();
-    let serves = pair_up(wild.len(), rest.len(), |want, at| selectors[wild[want]].pattern.matches(rest[at]));
+    // In order of their labels, a pattern's candidates stand together.
+    let rest: Vec<_> = index.by_label.values().flatten().flat_map(|at| std::iter::repeat_n(*at, left[*at])).collect();
+    let candidates = |want: &usize| {
+        let prefix = selectors[*want].pattern.prefix();
+        let first = rest.partition_point(|at| items[*at].label.as_str() < prefix);
+        first..first + rest[first..].partition_point(|at| items[*at].label.starts_with(prefix))
+    };
+    let fit = |want: usize, at: usize| selectors[wild[want]].pattern.matches(&items[rest[at]].label);
+    let serves = pair_up(&wild.iter().map(candidates).collect::<Vec<_>>(), rest.len(), fit);
     serves.iter().flatten().for_each(|want| served[wild[*want]] = true);
     if !served.contains(&false) && !serves.contains(&None) {
         return None;
     }
     let kept = selectors.iter().zip(served).filter(|(_, served)| *served).map(|(selector, _)| selector.node.to_yaml());
-    let unexpected =
-        rest.iter().zip(serves).filter(|(_, serves)| serves.is_none()).map(|(label, _)| label.as_str().into());
-    Some(kept.chain(unexpected).collect())
+    let mut unexpected: Vec<_> = rest.iter().zip(serves).filter(|(_, it)| it.is_none()).map(|(at, _)| *at).collect();
+    unexpected.sort_unstable();
+    Some(kept.chain(unexpected.into_iter().map(|at| items[at].label.as_str().into())).collect())
 }
 
 fn compare_groups(groups: &[Group], items: &[Item], describe: Describe, notes: &mut Vec<String>) -> Option<Yaml> {

@@ -117,7 +117,7 @@ fn extras<'a>(parts: &'a [Part], actual: &'a Json) -> impl Iterator<Item = (&'a 
 }
 
 fn paired(wanted: &[Expected], found: &[Json]) -> Vec<Option<usize>> {
-    pair_up(wanted.len(), found.len(), |want, at| wanted[want].holds(&found[at]))
+    pair_up(&vec![0..found.len(); wanted.len()], found.len(), |want, at| wanted[want].holds(&found[at]))
 }
 
 /// Matched items as written, each unmatched one against a leftover as its closest candidate, then the rest.

@@ -152,8 +152,9 @@ impl Expected {
         for_others: impl Fn(&str) -> bool,
         names: &mut Names,
     ) -> Result<Self, Diagnostic> {
-        let mut parts = Vec::new();
-        for (key, value) in node.expect_entries("a map")?.iter().filter(|(key, _)| !for_others(key.text())) {
+        let own = node.expect_entries("a map")?.iter().filter(|(key, _)| !for_others(key.text()));
+        let mut parts = Vec::with_capacity(own.clone().count());
+        for (key, value) in own {
             let Some(field) = fields.iter().find(|field| field.name == key.text()) else {
                 return Err(key.unknown_key(fields.iter().map(|field| &field.name)));
             };
@@ -218,8 +219,9 @@ impl Expected {
     }
 
     fn resources(node: &Node, names: &mut Names) -> Result<Test, Diagnostic> {
-        let mut parts = Vec::new();
-        for (key, value) in node.expect_entries("resources, such as `{cpus: 1}`")? {
+        let entries = node.expect_entries("resources, such as `{cpus: 1}`")?;
+        let mut parts = Vec::with_capacity(entries.len());
+        for (key, value) in entries {
             let known = Shape::resource_fields().iter().find(|field| field.name == key.text());
             let field = known.ok_or_else(|| key.unknown_key(crate::model::Resources::KEYS))?;
             parts.push(Self::amount(field, value, Lookup::Amount, names)?);

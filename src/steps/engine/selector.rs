@@ -1,0 +1,77 @@
+//! A name or a pattern, and the tasks or agents that it stands for.
+
+use std::fmt;
+
+use super::{Failure, FailureKind};
+use crate::cluster::{AgentIndex, Cluster, TaskIndex};
+use crate::model::{Name, Pattern};
+use crate::spec::{Diagnostic, Node};
+
+/// A name or a pattern in a spec. For a task it may also be an id, or `launch#3` for the third launch.
+#[derive(Clone, Debug)]
+pub(crate) struct Selector {
+    pub node: Node,
+    pub pattern: Pattern,
+    launch: Option<TaskIndex>,
+}
+
+impl Selector {
+    pub(crate) fn new(node: &Node) -> Result<Self, Diagnostic> {
+        node.expect_scalar("a name")?;
+        let text: Name = node.parse()?;
+        let launch = text.strip_prefix("launch#").map(|number| match number.parse::<usize>() {
+            Ok(number @ 1..) if Self::of_launch(number - 1) == text => Ok(number - 1),
+            _ => Err(node.error("launches are counted from 1, as in `launch#1`")),
+        });
+        Ok(Self { node: node.clone(), launch: launch.transpose()?, pattern: Pattern::new(text) })
+    }
+
+    pub(crate) fn is_wild(&self) -> bool {
+        self.pattern.is_wild()
+    }
+
+    /// How a spec names a launch by its order.
+    pub(crate) fn of_launch(task: TaskIndex) -> Name {
+        smol_str::format_smolstr!("launch#{}", task + 1)
+    }
+
+    /// The latest launch of each name that matches, in the order of launching.
+    pub(crate) fn tasks(&self, cluster: &Cluster) -> Vec<TaskIndex> {
+        if let Some(launch) = self.launch {
+            return Vec::from_iter((launch < cluster.tasks().len()).then_some(launch));
+        }
+        let mut tasks: Vec<_> = self.pattern.select(cluster.task_names()).map(|(_, task)| *task).collect();
+        if tasks.is_empty() && !self.is_wild() {
+            tasks.extend(cluster.task_with_id(self.pattern.text()));
+        }
+        tasks.sort_unstable();
+        tasks
+    }
+
+    /// The same, for an action, which cannot be played on no task.
+    pub(crate) fn some_tasks(&self, cluster: &Cluster) -> Result<Vec<TaskIndex>, Failure> {
+        let tasks = self.tasks(cluster);
+        match tasks.is_empty() {
+            true => Err(self.nothing("no task that has been launched", cluster.task_names().keys())),
+            false => Ok(tasks),
+        }
+    }
+
+    /// The agents that match, in the order of joining.
+    pub(crate) fn some_agents(&self, cluster: &Cluster) -> Result<Vec<AgentIndex>, Failure> {
+        let mut agents: Vec<_> = self.pattern.select(cluster.agent_names()).map(|(_, agent)| *agent).collect();
+        agents.sort_unstable();
+        if agents.is_empty() { Err(self.nothing("no agent", cluster.agent_names().keys())) } else { Ok(agents) }
+    }
+
+    pub(crate) fn nothing<'a>(&self, what: &str, known: impl IntoIterator<Item = &'a Name>) -> Failure {
+        let error = self.node.error(format!("`{self}` matches {what}"));
+        Failure::of(FailureKind::Impossible, error.suggesting(self.pattern.text(), known.into_iter().take(10_000)))
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.pattern.fmt(f)
+    }
+}
