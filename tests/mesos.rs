@@ -61,9 +61,23 @@ fn that_nothing_happened_does_not_pass_because_the_framework_was_slow() {
 fn a_thread_that_is_working_or_delaying_is_waited_for() {
     let steps = format!("{START}, expect_killed_tasks: []");
     variant("ComputesBeforeKilling", "patience: 1s, quiet: 0s", &steps).fails(Expectation, "unexpected web");
-    for name in ["KillsOnATimer", "HasASlowWorker"] {
+    for name in ["KillsOnATimer", "HasASlowWorker", "KillsFromAnEventLoop"] {
         variant(name, "", &steps).fails(Expectation, "unexpected web");
     }
+}
+
+#[test]
+fn what_it_does_after_the_last_expectations_fails_the_case() {
+    let steps = format!("{START}, expect_killed_tasks: []");
+    let late = "called `kill web` after the last expectations";
+    variant("KillsOnATick", "", &steps).fails(Scheduler, late);
+    variant("KillsOnATick", "", &format!("{steps}, restart_scheduler")).fails(Scheduler, late);
+    variant("KillsFromAnEventLoop", "watch_threads: false", &steps).fails(Scheduler, late);
+    variant("CrashesOnATick", "", &steps).fails(Scheduler, "ended (exit status: 5)");
+    variant("ReconcilesOnATick", "", &steps).passes();
+    variant("KillsOnATick", "", &format!("{START}, expect_killed_tasks: [web]")).passes();
+    // Nothing was said of the work that the restart cuts short.
+    variant("KillsOnATick", "", &format!("{START}, restart_scheduler, expect_killed_tasks: []")).passes();
 }
 
 #[test]

@@ -1,5 +1,7 @@
 """The example framework with one trait changed. Usage: variant.py NAME STATE_FILE."""
 
+import asyncio
+import os
 import queue
 import sys
 import threading
@@ -95,6 +97,61 @@ class HasASlowWorker(Framework):
 
 
 @variant
+class KillsFromAnEventLoop(Framework):
+    """Its loop's first timer does nothing but set the second."""
+
+    def run(self):
+        self.loop = asyncio.new_event_loop()
+        threading.Thread(target=self.loop.run_forever, daemon=True).start()
+        super().run()
+
+    def on_update(self, status):
+        super().on_update(status)
+        if status["state"] == "TASK_RUNNING":
+            later = self.loop.call_later
+            self.loop.call_soon_threadsafe(later, 0.3, later, 0.3, lambda: self.kill(status["task_id"]))
+
+    def kill(self, task_id):
+        self.call("KILL", task_id=task_id)
+
+
+@variant
+class KillsOnATick(Framework):
+    """It always has a timer, so that a new one does not show."""
+
+    def run(self):
+        self.due = {}
+        threading.Thread(target=self.tick, daemon=True).start()
+        super().run()
+
+    def on_update(self, status):
+        super().on_update(status)
+        if status["state"] == "TASK_RUNNING":
+            self.due[status["task_id"]["value"]] = time.monotonic() + 0.7
+
+    def tick(self):
+        while not threading.Event().wait(0.05):
+            for task in [task for task, due in self.due.copy().items() if due < time.monotonic()]:
+                del self.due[task]
+                self.act(task)
+
+    def act(self, task):
+        self.call("KILL", task_id={"value": task})
+
+
+@variant
+class ReconcilesOnATick(KillsOnATick):
+    def act(self, task):
+        self.call("RECONCILE")
+
+
+@variant
+class CrashesOnATick(KillsOnATick):
+    def act(self, task):
+        os._exit(5)
+
+
+@variant
 class AnswersOffersLate(Framework):
     def on_offer(self, offer):
         threading.Timer(0.4, super().on_offer, [offer]).start()
@@ -143,6 +200,13 @@ class FloodsOnOffers(Framework):
     def on_offer(self, offer):
         while True:
             print("x" * 1_000_000)
+
+
+@variant
+class CallsWithoutEnd(Framework):
+    def on_offer(self, offer):
+        while True:
+            self.call("REVIVE")
 
 
 @variant

@@ -14,7 +14,6 @@ mod session;
 mod steps;
 #[cfg(test)]
 mod tests;
-mod threads;
 
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -53,11 +52,13 @@ struct Configuration {
     quiet: Option<Period>,
     /// How long to wait for a call that is owed or expected. Default: 3s.
     patience: Option<Period>,
+    /// How long to listen after the last step for a launch or a kill, which then fails the case. Default: 1s.
+    linger: Option<Period>,
     /// How long it may take to subscribe, to handle an event or to read a line, and a command to run. Default: 30s.
     timeout: Option<Period>,
     /// Whether to follow events with an update of a task that does not exist, and await its acknowledgement. Default: true.
     probe: Option<bool>,
-    /// Whether to wait until none of its threads is running, on Linux. Default: true.
+    /// Whether to wait until none of its threads is running or has just set a timer, on Linux. Default: true.
     watch_threads: Option<bool>,
 }
 
@@ -109,6 +110,7 @@ impl SchedulerKind for Mesos {
         let waits = Waits {
             quiet: or(given.quiet, 100),
             patience: or(given.patience, 3_000),
+            linger: or(given.linger, 1_000),
             timeout: or(given.timeout, 30_000),
             probe: given.probe.unwrap_or(true),
             watch_threads: given.watch_threads.unwrap_or(true),
@@ -122,6 +124,7 @@ impl SchedulerKind for Mesos {
 struct Waits {
     quiet: Duration,
     patience: Duration,
+    linger: Duration,
     timeout: Duration,
     probe: bool,
     watch_threads: bool,

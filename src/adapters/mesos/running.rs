@@ -119,6 +119,10 @@ impl Instance for Running {
         Ok(())
     }
 
+    fn retire(&mut self, _: &mut dyn Driver) -> Result<(), Fault> {
+        self.runtime.block_on(self.pace.linger())
+    }
+
     fn end_step(&mut self) -> Option<String> {
         self.pace.link.child.end_step();
         self.pace.end_step()

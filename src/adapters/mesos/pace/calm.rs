@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::{BETWEEN_LOOKS, BETWEEN_RETRIES, Calm, Pace, Threads, Waited};
+use super::{BETWEEN_LOOKS, BETWEEN_RETRIES, Calm, Cut, Pace, Standing, Threads, Waited, is_weighty};
+use crate::world::Fault;
 
 impl Pace {
     pub(super) async fn sleep(&mut self) -> Waited {
@@ -14,34 +15,35 @@ impl Pace {
     }
 
     fn threads(&self) -> Threads {
-        if self.waits.watch_threads { Threads::of(self.link.child.id()) } else { Threads::default() }
+        if self.waits.watch_threads { Threads::of(self.link.child.id(), self.waits.patience.max(self.waits.linger)) } else { Threads::default() }
     }
 
-    /// Lets each thread that may be putting off a reaction wake once.
+    /// Lets each thread that may be putting off a reaction wake once, and each new timer run out.
     async fn delays(&mut self) -> Waited {
-        let (start, mut now) = (Instant::now(), self.threads());
+        let start = Instant::now();
         let delaying = self.settled.as_ref().map(|earlier| self.threads().delaying_since(earlier)).unwrap_or_default();
-        if delaying.sleep_on_in(&now) {
-            self.remark("waited on real time for a thread to wake");
-            while delaying.sleep_on_in(&now) && start.elapsed() < self.waits.patience {
-                self.serve_for(BETWEEN_RETRIES).await?;
-                now = self.threads();
+        loop {
+            let now = self.all_asleep().await?;
+            let has_new_timer = self.settled.as_ref().is_some_and(|earlier| now.have_set_a_timer_since(earlier));
+            if !(has_new_timer || delaying.sleep_on_in(&now)) || start.elapsed() >= self.waits.patience {
+                self.settled = Some(now);
+                return Ok(());
             }
+            self.remark("waited on real time for a thread to wake");
+            self.serve_for(BETWEEN_RETRIES).await?;
         }
-        self.all_asleep().await?;
-        self.settled = Some(now);
-        Ok(())
     }
 
-    pub(super) async fn all_asleep(&mut self) -> Waited {
+    /// Returns its threads as they then are.
+    pub(super) async fn all_asleep(&mut self) -> Result<Threads, Cut> {
         let start = Instant::now();
         loop {
             let before = self.threads();
             // A framework that waits for an answer is asleep too, but then its request is found here.
             self.serve_for(Duration::ZERO).await?;
             if self.link.ended.is_some() || (before.are_at_rest() && before == self.threads()) {
-                self.settled.get_or_insert(before);
-                return Ok(());
+                self.settled.get_or_insert_with(|| before.clone());
+                return Ok(before);
             } else if start.elapsed() > self.waits.timeout {
                 let help = ": if one of its threads spins by design, set `watch_threads: false`";
                 return Err(self.too_slow("did not come to rest", help));
@@ -56,6 +58,7 @@ impl Pace {
         }
         if self.restless.get_or_insert_with(Instant::now).elapsed() > self.waits.patience + self.waits.quiet {
             self.remark("waited on real time for silence, but the framework went on calling");
+            self.settled = None;
         } else {
             self.sleep().await?;
             if !self.waits.quiet.is_zero() && self.link.ended.is_none() {
@@ -66,6 +69,34 @@ impl Pace {
             }
         }
         (self.calm, self.restless) = (Calm::Silent, None);
+        Ok(())
+    }
+
+    /// Before it is ended, listens for a call that the expectations which were last checked should have seen.
+    pub(in crate::adapters::mesos) async fn linger(&mut self) -> Result<(), Fault> {
+        let end = Instant::now() + self.waits.linger;
+        let has_left = matches!(self.link.session.standing, Standing::Leaving | Standing::Rejected);
+        while self.is_checked && !has_left && Instant::now() < end {
+            match self.timers(end).await {
+                Ok(()) => break,
+                Err(Cut::Failed(fault)) => return Err(fault),
+                Err(Cut::Called(call)) if is_weighty(&call) => {
+                    return Err(Fault::Broken(format!(
+                        "the framework called `{call}` after the last expectations had been checked: \
+                         expect that call, or set `quiet` above its delay"
+                    )));
+                }
+                Err(Cut::Called(_) | Cut::AskAgain) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Serves it for as long as a timer may wake it, up to `end`.
+    async fn timers(&mut self, end: Instant) -> Waited {
+        while !self.all_asleep().await?.have_no_timer() && self.link.ended.is_none() && Instant::now() < end {
+            self.serve_for(BETWEEN_RETRIES).await?;
+        }
         Ok(())
     }
 }

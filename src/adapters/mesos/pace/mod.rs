@@ -4,16 +4,17 @@
 //! callbacks have returned; all its threads are asleep; and it has been silent for a while.
 
 mod calm;
+mod threads;
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use super::link::Link;
 use super::session::{Heard, Standing};
-use super::threads::Threads;
 use super::{Waits, events};
 use crate::model::{Call, Event, Period, UpdateId};
 use crate::world::{Fault, Wait};
+use threads::Threads;
 
 const BETWEEN_LOOKS: Duration = Duration::from_millis(1);
 const BETWEEN_RETRIES: Duration = Duration::from_millis(50);
@@ -55,6 +56,8 @@ pub(super) struct Pace {
     /// Whether it has called after a probe had been acknowledged.
     reacts_late: bool,
     has_new_work: bool,
+    /// Whether expectations have been checked since it was last given anything.
+    is_checked: bool,
     last_stimulus: Instant,
     /// When it was last sent something that needs an answer, or gave one.
     last_debt: Instant,
@@ -74,6 +77,14 @@ struct Step {
     remarks: BTreeSet<String>,
 }
 
+/// Whether a call does more than a framework may repeat at any time, as it may reconcile or revive.
+fn is_weighty(call: &Call) -> bool {
+    match call {
+        Call::Accept { operations, .. } => !operations.is_empty(),
+        _ => matches!(call, Call::Kill(_) | Call::Shutdown { .. } | Call::Teardown | Call::Malformed(_)),
+    }
+}
+
 impl Pace {
     pub(super) fn new(link: Link, waits: Waits) -> Self {
         Self {
@@ -86,6 +97,7 @@ impl Pace {
             acknowledges: (!waits.probe).then_some(false),
             reacts_late: false,
             has_new_work: false,
+            is_checked: false,
             last_stimulus: Instant::now(),
             last_debt: Instant::now(),
             newest_update: UpdateId(0),
@@ -96,7 +108,8 @@ impl Pace {
     }
 
     pub(super) fn note_event(&mut self, event: &Event) {
-        (self.calm, self.needs_probe, self.last_stimulus) = (Calm::Unknown, true, Instant::now());
+        self.note_stimulus();
+        self.needs_probe = true;
         match event {
             Event::Offers(_) => self.last_debt = self.last_stimulus,
             Event::Status(status) if status.update > Some(self.newest_update) => {
@@ -111,8 +124,12 @@ impl Pace {
 
     /// It has been given a line or a command.
     pub(super) fn note_work(&mut self) {
-        (self.calm, self.has_new_work, self.last_stimulus) = (Calm::Unknown, true, Instant::now());
-        self.step.patient_until = None;
+        self.note_stimulus();
+        (self.has_new_work, self.step.patient_until) = (true, None);
+    }
+
+    fn note_stimulus(&mut self) {
+        (self.calm, self.is_checked, self.last_stimulus) = (Calm::Unknown, false, Instant::now());
     }
 
     pub(super) fn note_question(&mut self) {
@@ -133,6 +150,9 @@ impl Pace {
     pub(super) fn hear(&mut self, heard: Heard) -> Option<Call> {
         match heard {
             Heard::Call(call) => {
+                if self.calm >= Calm::Asleep && is_weighty(&call) {
+                    self.remark(format!("`{call}` came after a pause, and may answer an earlier step"));
+                }
                 self.calm = Calm::Unknown;
                 let is_own_time = self.probed.is_none() && !self.has_new_work && !matches!(call, Call::Subscribe(_));
                 self.reacts_late |= is_own_time;
@@ -206,7 +226,7 @@ impl Pace {
                     self.sleep().await
                 }
             }
-            Wait::Stillness => self.silence().await,
+            Wait::Stillness => self.silence().await.map(|()| self.is_checked = true),
             Wait::Call => {
                 let deadline = *self.step.patient_until.get_or_insert(Instant::now() + self.waits.patience);
                 let again = Instant::now() + BETWEEN_RETRIES;
@@ -285,7 +305,7 @@ impl Pace {
         let mut outcome = self.serve(deadline, |_| false).await.map(drop);
         if outcome.is_ok() {
             // It has not had its time if it is still at work.
-            outcome = self.all_asleep().await;
+            outcome = self.all_asleep().await.map(drop);
         }
         if let Err(Cut::Called(_)) = outcome {
             self.waits.quiet = self.waits.quiet.max(self.waits.patience.min(2 * self.last_stimulus.elapsed()));
