@@ -5,7 +5,7 @@
 #[path = "frameworks/support.rs"]
 mod support;
 
-use schedspec::FailureKind::{Expectation, Refusal, Scheduler};
+use schedspec::FailureKind::{Expectation, Refusal, Scheduler, Uncovered};
 use support::{Spec, all_passed, run, violation};
 
 const LAUNCH: &str = "send_line: run web 1 64, send_offer: a1";
@@ -81,6 +81,16 @@ fn what_it_does_after_the_last_expectations_fails_the_case() {
 }
 
 #[test]
+fn a_late_kill_that_no_expectation_sees_is_noted_and_fails_a_strict_spec() {
+    let steps = format!("{LAUNCH}, expect_launched_tasks: [web], send_status: {{task: web, state: running}}");
+    let run = variant("KillsOnATick", "quiet: 1s", &steps).passes();
+    assert!(run.cases[0].steps[3].note.as_ref().unwrap().contains("`kill web` came after a pause"));
+    let spec = variant("KillsOnATick", "", &(steps + &", send_line: pause".repeat(10)));
+    let text = std::fs::read_to_string(spec.file("spec.yaml")).unwrap();
+    Spec::new(&(text + "\nstrict: true")).fails(Uncovered, "the kill of web");
+}
+
+#[test]
 fn a_late_call_meets_an_expectation_and_breaks_the_earlier_ones_of_its_window() {
     variant("KillsOnATimer", "watch_threads: false", &format!("{START}, expect_killed_tasks: [web]")).passes();
     let steps = format!("{START}, expect_calls: {{kill: 0}}, expect_killed_tasks: [web]");
@@ -103,8 +113,10 @@ fn a_framework_that_misbehaves_fails_with_the_cause() {
         report.contains("the framework ended (exit status: 1)") && report.contains("no offers, please"),
         "{report}"
     );
-    variant("HangsOnOffers", "timeout: 5s", steps).fails(Scheduler, "within 5s of real time");
-    variant("FloodsOnOffers", "timeout: 5m", steps).fails(Scheduler, "limit of 256 MiB");
+    variant("HangsOnOffers", "timeout: 5s", steps).fails_at("send_offer: a1", Scheduler, "within 5s of real time");
+    variant("FloodsOnOffers", "timeout: 5m", steps).fails_at("send_offer: a1", Scheduler, "limit of 256 MiB");
+    variant("CallsWithoutEnd", "", steps).fails_at("send_offer: a1", violation("livelock"), "revive, revive");
+    variant("SendsTooMuch", "", steps).fails_at("send_offer: a1", violation("invalid-operation"), "limit of 16 MiB");
     variant("SpeaksProtobuf", "", steps).fails(Scheduler, "415 Unsupported Media Type: the request is in protobuf");
     variant("SendsNonsense", "", steps)
         .fails(violation("invalid-operation"), "400 Bad Request: `kill.task_id` is missing");

@@ -192,7 +192,7 @@ fn a_program_that_misbehaves_fails_with_the_cause() {
         ("[{type: set_timer, name: t, after: -1}]", "negative time"),
         ("[{type: done, turn: 1}]", "ended turn 1 during turn 3"),
         ("'sys.stdout.buffer.write((json.dumps(done) + \"\\n{}\\n\").encode())'", "after it had said `done`"),
-        ("\"while True: sys.stdout.write('x' * 10**6)\"", "limit of 64 MiB"),
+        ("\"while True: sys.stdout.write('x' * 10**6)\"", "limit of 16 MiB"),
         ("\"while True: sys.stderr.write('x' * 10**6)\"", "limit of 256 MiB"),
     ] {
         puppet(&[], "", &format!("poke: {reaction}"), "timeout: 5m", "[poke, expect_no_violation]")
@@ -202,6 +202,37 @@ fn a_program_that_misbehaves_fails_with_the_cause() {
     shell("sleep 600", "timeout: 100ms").fails(Scheduler, "did not say `done` to `start` within 100ms");
     let missing = Spec::new("scheduler: {process: {command: [./nowhere]}}\nsteps: [expect_no_violation]");
     assert!(missing.fails(Scheduler, "cannot start `./nowhere`").contains("No such file"));
+}
+
+#[test]
+fn a_program_that_floods_hangs_or_loops_fails_at_its_step() {
+    let forever = |call: &str| format!("poke: \"while True: print(json.dumps({call}))\"");
+    let timer = "[{type: set_timer, name: t, after: 0}]";
+    for (on, timeout, kind, cause) in [
+        (forever("dict(type='save', key='k', value='x' * 10**7)"), "5m", Scheduler, "256 MiB in one turn"),
+        (forever("dict(type='revive')"), "2s", Scheduler, "the program "),
+        ("poke: 'import time; time.sleep(600)'".into(), "2s", Scheduler, "did not say `done` to `poke` within 2s"),
+        (format!("poke: {timer}, timer: {timer}"), "5m", violation("livelock"), "timer t, timer t"),
+    ] {
+        puppet(&[], "", &on, &format!("timeout: {timeout}"), "[advance: 1s, poke, expect_no_violation]")
+            .fails_at("poke", kind, cause);
+    }
+}
+
+#[test]
+fn a_slip_among_the_keys_of_a_command_is_shown_in_its_place() {
+    for (text, place, help) in [
+        ("scheduler: {process: {comand: [a]}}\nsteps: [expect_no_violation]", "1:23", "`command`"),
+        ("scheduler: {process: {command: [a], timeuot: 1s}}\nsteps: [expect_no_violation]", "1:37", "`timeout`"),
+        ("scheduler: {mesos: {command: [a], quiet: 1}}\nsteps: [expect_no_violation]", "1:42", "with a unit"),
+        ("scheduler: {mesos: {command: [a], env: {A: []}}}\nsteps: [expect_no_violation]", "1:44", "a single value"),
+        ("scheduler: {mesos: {quiet: 1s}}\nsteps: [expect_no_violation]", "1:20", "`command` is missing"),
+        ("scheduler: {mesos: {command: [a]}}\nsteps: [run_command: {command: [a], dirr: b}]", "2:37", "`dir`"),
+    ] {
+        let output = Spec::new(text).command(&["check", "spec.yaml"]).output().unwrap();
+        let report = String::from_utf8(output.stdout).unwrap();
+        assert!(report.contains(&format!("--> spec.yaml:{place}\n")) && report.contains(help), "{report}");
+    }
 }
 
 #[test]

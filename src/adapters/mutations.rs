@@ -26,11 +26,9 @@ pub(super) fn of(samples: &[String], count: usize) -> impl Iterator<Item = Vec<u
     let mut random = ChaCha8Rng::seed_from_u64(1);
     (0..count).map(move |_| {
         let sample = samples.choose(&mut random).unwrap();
-        let (mut bytes, at) = (sample.clone().into_bytes(), random.random_range(0..sample.len()));
-        match random.random_range(0..6) {
-            0 => bytes[at] = random.random(),
-            1 => drop(bytes.drain(at..random.random_range(at..sample.len()))),
-            _ => {
+        match random.random_ratio(1, 3) {
+            true => damage(sample.as_bytes(), &mut random),
+            false => {
                 let mut json: serde_json::Value = serde_json::from_str(sample).unwrap();
                 let mut part = &mut json;
                 while random.random_ratio(9, 10) && has_parts(part) {
@@ -41,11 +39,25 @@ pub(super) fn of(samples: &[String], count: usize) -> impl Iterator<Item = Vec<u
                     part = parts.swap_remove(random.random_range(0..parts.len()));
                 }
                 *part = serde_json::from_str(SCRAPS.choose(&mut random).unwrap()).unwrap();
-                bytes = json.to_string().into_bytes();
+                json.to_string().into_bytes()
             }
         }
-        bytes
     })
+}
+
+/// Copies of any bytes, each with a byte changed or a part cut out.
+pub(super) fn of_bytes(sample: &[u8], count: usize) -> impl Iterator<Item = Vec<u8>> {
+    let mut random = ChaCha8Rng::seed_from_u64(1);
+    (0..count).map(move |_| damage(sample, &mut random))
+}
+
+fn damage(sample: &[u8], random: &mut ChaCha8Rng) -> Vec<u8> {
+    let (mut bytes, at) = (sample.to_vec(), random.random_range(0..sample.len()));
+    match random.random() {
+        true => bytes[at] = random.random(),
+        false => drop(bytes.drain(at..random.random_range(at..sample.len()))),
+    }
+    bytes
 }
 
 fn has_parts(value: &serde_json::Value) -> bool {

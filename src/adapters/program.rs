@@ -4,9 +4,38 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::model::Labels;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
+
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
+use crate::steps::matcher::schema_of;
+
+const KEYS: [&str; 3] = ["command", "env", "dir"];
+
+#[derive(Deserialize, JsonSchema)]
+struct Written {
+    /// The program and its arguments.
+    #[schemars(with = "Vec<Json>")]
+    command: Vec<String>,
+    /// More environment variables.
+    #[schemars(with = "Option<BTreeMap<String, Json>>")]
+    env: Option<BTreeMap<String, String>>,
+    /// The folder to run it in. Default: that of the file that names the command.
+    dir: Option<String>,
+}
+
+/// The schema of a map that names a command, and has the keys of `T` beside it.
+pub(super) fn schema<T: JsonSchema>() -> Json {
+    let (mut whole, own) = (schema_of::<Written>(), schema_of::<T>());
+    for (key, property) in own["properties"].as_object().into_iter().flatten() {
+        whole["properties"][key] = property.clone();
+    }
+    whole["description"] = own["description"].clone();
+    whole
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Program {
@@ -17,21 +46,33 @@ pub(super) struct Program {
 }
 
 impl Program {
-    /// Reads the keys `command`, `env` and `dir` of a map.
-    pub(super) fn named_by(node: &Node) -> Result<Self, Diagnostic> {
-        let command = node.nearest("command");
-        let words = command.parse::<Vec<String>>().map_err(|error| match command.scalar() {
-            Some(_) => {
-                error.with_help("no shell splits it: write the program and its arguments as `[python3, main.py]`")
-            }
-            None => error,
+    /// Reads a map that names a command, and its other keys as a `T`. Serde's `flatten` would lose their places.
+    pub(super) fn read<T: DeserializeOwned + JsonSchema>(node: &Node) -> Result<(Self, T), Diagnostic> {
+        node.expect_entries("a map")?;
+        let rest = node.keeping(|key| !KEYS.contains(&key)).parse().or_else(|error| {
+            // So that a misspelt key is compared with all that are valid.
+            let schema = schema::<T>();
+            node.check_keys(
+                schema["properties"].as_object().into_iter().flatten().map(|(key, _)| key).collect::<Vec<_>>(),
+            )?;
+            Err(error)
         })?;
-        let Some((name, arguments)) = words.split_first() else {
-            return Err(command.error("the command names no program"));
-        };
-        let env: Labels = node.get("env").map(Node::parse).transpose()?.unwrap_or_default();
-        let env = env.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-        Ok(Self { name: name.clone(), arguments: arguments.to_vec(), env, folder: folder(node)? })
+        Ok((Self::named_by(node)?, rest))
+    }
+
+    fn named_by(node: &Node) -> Result<Self, Diagnostic> {
+        let written = node.nearest("command");
+        if written.scalar().is_some() {
+            let help = "no shell splits it: write the program and its arguments as `[python3, main.py]`";
+            return Err(written.mismatch("a list").with_help(help));
+        }
+        let Written { command, env, dir } = node.keeping(|key| KEYS.contains(&key)).parse()?;
+        let mut words = command.into_iter();
+        let name = words.next().ok_or_else(|| written.error("the command names no program"))?;
+        let origin = if dir.is_some() { node.nearest("dir") } else { written };
+        let folder = std::path::absolute(origin.span.source.folder().join(dir.as_deref().unwrap_or(".")))
+            .map_err(|error| origin.error(format!("cannot find the folder to run the command in: {error}")))?;
+        Ok(Self { name, arguments: words.collect(), env: env.unwrap_or_default(), folder })
     }
 
     pub(super) fn name(&self) -> &str {
@@ -68,18 +109,11 @@ impl Program {
     }
 }
 
-fn folder(node: &Node) -> Result<PathBuf, Diagnostic> {
-    let dir = node.get("dir").map(Node::parse::<Option<String>>).transpose()?.flatten();
-    let named_by = node.nearest(if dir.is_some() { "dir" } else { "command" });
-    std::path::absolute(named_by.span.source.folder().join(dir.as_deref().unwrap_or(".")))
-        .map_err(|error| named_by.error(format!("cannot find the folder to run the command in: {error}")))
-}
-
 /// A map that names a command, written so that it runs in the same folder from a file anywhere.
 pub(super) fn portable(node: &Node) -> Yaml {
     let mut written = node.to_yaml();
-    if let (Some(map), Ok(folder)) = (written.as_mapping_mut(), folder(node)) {
-        map.insert("dir".into(), folder.components().as_path().to_string_lossy().into());
+    if let (Some(map), Ok(program)) = (written.as_mapping_mut(), Program::named_by(node)) {
+        map.insert("dir".into(), program.folder().to_string_lossy().into());
     }
     written
 }

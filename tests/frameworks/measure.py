@@ -8,6 +8,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 RUNS = 9
+NO_WAITS = "    quiet: 0s\n    linger: 0s\n"
 
 
 def milliseconds(spec, *options):
@@ -28,8 +29,8 @@ def time_clients():
     steps = whole[len(start_up) :].count("\n")
     for client in ["=mesoshttp", "=avmesos", "pymesos", "task_processing"]:
         base, fast, default = (
-            milliseconds(spec.replace("  mesos:\n", f"  mesos:\n    quiet: {quiet}\n"), "--filter", client)
-            for spec, quiet in [(start_up, "0s"), (whole, "0s"), (whole, "null")]
+            milliseconds(spec.replace("  mesos:\n", f"  mesos:\n{waits}"), "--filter", client)
+            for spec, waits in [(start_up, NO_WAITS), (whole, NO_WAITS), (whole, "")]
         )
         for name, total in [("quiet: 0s", fast), ("default", default)]:
             print(f"{client.strip('=')}, {name}: {total - base:.0f} ms a case, {(total - base) / steps:.1f} ms a step")

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use schedspec::{CaseOutcome, FailureKind, Run, Schedulers};
+use schedspec::{CaseOutcome, Failure, FailureKind, Run, Schedulers};
 use tempfile::TempDir;
 
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -34,10 +34,22 @@ impl Spec {
     /// Returns the message, which must hold `cause`.
     #[track_caller]
     pub fn fails(&self, kind: FailureKind, cause: &str) -> String {
+        self.failure(kind, cause).diagnostic.message.clone()
+    }
+
+    /// Likewise, and the failure must point at this step.
+    #[track_caller]
+    pub fn fails_at(&self, step: &str, kind: FailureKind, cause: &str) {
+        let place = self.failure(kind, cause).diagnostic.span.clone();
+        assert_eq!(place.as_ref().map(schedspec::Span::text), Some(step));
+    }
+
+    #[track_caller]
+    fn failure(&self, kind: FailureKind, cause: &str) -> Failure {
         let run = self.run();
         let failure = run.cases[0].failure().unwrap_or_else(|| panic!("`{cause}`: {:?}", run.cases[0].outcome));
         assert!(failure.kind == kind && failure.diagnostic.message.contains(cause), "`{cause}`: {failure:?}");
-        failure.diagnostic.message.clone()
+        failure.clone()
     }
 
     #[track_caller]

@@ -1,6 +1,7 @@
 """The example framework with one trait changed. Usage: variant.py NAME STATE_FILE."""
 
 import asyncio
+import contextlib
 import os
 import queue
 import sys
@@ -207,6 +208,14 @@ class CallsWithoutEnd(Framework):
     def on_offer(self, offer):
         while True:
             self.call("REVIVE")
+
+
+@variant
+class SendsTooMuch(Framework):
+    def on_offer(self, offer):
+        with contextlib.suppress(OSError):
+            self.call("REVIVE", roles=["x" * 17 * 2**20])
+        super().on_offer(offer)
 
 
 @variant

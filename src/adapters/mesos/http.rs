@@ -15,7 +15,9 @@ use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 use tokio::sync::{mpsc, oneshot};
 
-const LARGEST_BODY: usize = 64 << 20;
+const LARGEST_BODY: usize = 16 << 20;
+/// Enough turns of the runtime to accept a connection and read a request that is already there.
+pub(super) const TURNS_TO_READ: usize = 8;
 
 pub(super) type Answer = Response<Either<Full<Bytes>, Records>>;
 pub(super) type Reply = oneshot::Sender<Answer>;
@@ -73,7 +75,7 @@ async fn hand_over(
     let (head, body) = request.into_parts();
     let body = Limited::new(body, LARGEST_BODY).collect().await.inspect_err(|error| {
         if error.is::<LengthLimitError>() {
-            let _ = arrivals.send(Arrival::Garbage("a request is larger than the limit of 64 MiB".into()));
+            let _ = arrivals.send(Arrival::Garbage("a request is larger than the limit of 16 MiB".into()));
         }
     })?;
     let (reply, answer) = oneshot::channel();

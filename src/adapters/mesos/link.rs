@@ -15,9 +15,6 @@ use crate::adapters::child::{self, Child};
 use crate::model::Call;
 use crate::world::Fault;
 
-/// Enough turns of the runtime to accept a connection and read a request that is already there.
-const LAST_TURNS: usize = 8;
-
 pub(super) struct Link {
     pub session: Session,
     pub child: Child,
@@ -59,7 +56,7 @@ impl Link {
         }
         // Taken first, so that all that it sent before it ended is read below.
         let status = if arrival.is_none() { self.child.status()? } else { None };
-        for _ in 0..if arrival.is_none() { LAST_TURNS } else { 0 } {
+        for _ in 0..if arrival.is_none() { http::TURNS_TO_READ } else { 0 } {
             tokio::task::yield_now().await;
         }
         match (arrival.or_else(|| self.arrivals.try_recv().ok()), status) {

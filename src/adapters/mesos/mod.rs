@@ -20,29 +20,17 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
-use serde_json::Value as Json;
 
 use super::program::{self, Program};
-use crate::model::{Driver, Labels, Name, Period, Profile};
+use crate::model::{Driver, Period, Profile};
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
-use crate::steps::matcher::schema_of;
 use crate::steps::{Configured, Declared, Manual, SchedulerKind};
 use crate::world::{Fault, Habitat, Instance, Launcher};
 
 /// An unmodified framework that speaks the Mesos v1 HTTP API in JSON.
 #[derive(Deserialize, JsonSchema)]
-#[expect(dead_code, reason = "some are read from the node")]
 struct Configuration {
-    /// The program and its arguments, in which `<master>` is the address.
-    #[schemars(with = "Vec<Json>")]
-    command: IgnoredAny,
-    /// More environment variables, beside `MESOS_MASTER`.
-    #[schemars(with = "Option<std::collections::BTreeMap<Name, Json>>")]
-    env: Option<Labels>,
-    /// The folder to run it in. Default: that of the file that names the command.
-    dir: Option<Name>,
     /// `master_only` allows steps that move the virtual clock, which the framework's own timers do not follow.
     clock: Option<Clock>,
     /// Whether specs call a task by its `name`, which is the default, or by its `id`.
@@ -84,8 +72,9 @@ impl SchedulerKind for Mesos {
     }
 
     fn manual(&self) -> Manual {
-        let summary = "An unmodified framework on the Mesos v1 HTTP API.";
-        Manual { summary, configuration: Some(schema_of::<Configuration>), ..Manual::default() }
+        let summary =
+            "An unmodified framework on the Mesos v1 HTTP API, whose address is in `MESOS_MASTER` and `<master>`.";
+        Manual { summary, configuration: Some(program::schema::<Configuration>), ..Manual::default() }
     }
 
     fn steps(&self) -> &[Declared] {
@@ -105,7 +94,7 @@ impl SchedulerKind for Mesos {
     }
 
     fn configure(&self, node: &Node) -> Result<Arc<dyn Configured>, Diagnostic> {
-        let given: Configuration = node.parse()?;
+        let (program, given) = Program::read::<Configuration>(node)?;
         let or = |time: Option<Period>, millis| time.map_or(Duration::from_millis(millis), |time| time.0);
         let waits = Waits {
             quiet: or(given.quiet, 100),
@@ -116,7 +105,7 @@ impl SchedulerKind for Mesos {
             watch_threads: given.watch_threads.unwrap_or(true),
         };
         let (naming, master_only) = (given.name_tasks_by, given.clock.is_some());
-        Ok(Arc::new(Prepared { program: Program::named_by(node)?, naming, master_only, waits }))
+        Ok(Arc::new(Prepared { program, naming, master_only, waits }))
     }
 }
 

@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 use tokio::io::AsyncReadExt;
 
 use crate::adapters::child::{self, Child};
 use crate::adapters::program::{self, Program};
-use crate::model::{Labels, Name, Period, Refusal};
+use crate::model::{Period, Refusal};
 use crate::spec::Node;
 use crate::spec::yaml::Yaml;
 use crate::steps::matcher::schema_of;
@@ -45,26 +45,11 @@ impl Request for SendLine {
 
 /// Runs a command to its end, such as the framework's own client. An exit status of N is the refusal `exit-N`.
 #[derive(Deserialize, JsonSchema)]
-#[expect(dead_code, reason = "it is read from the node")]
-struct RunCommand(CommandLine);
+struct RunCommand {}
 
 /// Checks what a command prints on its standard output. The command must succeed.
 #[derive(Deserialize, JsonSchema)]
-#[expect(dead_code, reason = "it is read from the node")]
-struct ExpectOutput(CommandLine);
-
-#[derive(Deserialize, JsonSchema)]
-#[expect(dead_code, reason = "they are read from the node")]
-struct CommandLine {
-    /// The program and its arguments.
-    #[schemars(with = "Vec<Json>")]
-    command: IgnoredAny,
-    /// More environment variables, beside `MESOS_MASTER`.
-    #[schemars(with = "Option<std::collections::BTreeMap<Name, Json>>")]
-    env: Option<Labels>,
-    /// The folder to run it in. Default: that of the file that names the command.
-    dir: Option<Name>,
-}
+struct ExpectOutput {}
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Printed {
@@ -72,16 +57,16 @@ pub(super) struct Printed {
     text: String,
     /// Its lines.
     lines: Vec<String>,
-    /// All of it, read as JSON.
+    /// All of it, read as JSON. It is absent if the text is not JSON.
     json: Json,
 }
 
 fn command_step<T: DeserializeOwned + JsonSchema>(name: &str, answer: fn() -> Option<Json>) -> Declared {
     let parse = |node: &Node| {
-        node.parse::<T>()?;
-        Ok(Parsed { arguments: Box::new(Program::named_by(node)?), tasks: Vec::new(), then_offer: None })
+        let (program, _) = Program::read::<T>(node)?;
+        Ok(Parsed { arguments: Box::new(program), tasks: Vec::new(), then_offer: None })
     };
-    Declared::new(name, answer().is_none().then_some("command"), parse, move || (schema_of::<T>(), answer()))
+    Declared::new(name, answer().is_none().then_some("command"), parse, move || (program::schema::<T>(), answer()))
 }
 
 /// The argument of a step that runs a command, written so that it runs in the same folder from a file anywhere.

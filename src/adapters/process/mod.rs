@@ -18,30 +18,21 @@ use serde::de::IgnoredAny;
 use serde_json::Value as Json;
 
 use super::program::{self, Program};
-use crate::model::{Driver, Labels, Name, Period, Profile};
+use crate::model::{Driver, Name, Period, Profile};
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
-use crate::steps::matcher::schema_of;
 use crate::steps::{Configured, Declared, Manual, SchedulerKind};
 use crate::world::{Fault, Habitat, Instance, Launcher};
 
 /// A program in any language that speaks JSON lines on its standard input and output.
 #[derive(Deserialize, JsonSchema)]
-#[expect(dead_code, reason = "some are read from the node")]
 struct Configuration {
-    /// The program and its arguments.
-    #[schemars(with = "Vec<Json>")]
-    command: IgnoredAny,
-    /// More environment variables.
-    #[schemars(with = "Option<std::collections::BTreeMap<Name, Json>>")]
-    env: Option<Labels>,
-    /// The folder to run it in. Default: that of the file that names the command.
-    dir: Option<Name>,
     /// Its own configuration, which it gets as JSON.
     #[serde(default)]
     config: Json,
     /// Its steps: the names of shared ones, and its own as `NAME: {arguments, answer, short}`.
     #[schemars(with = "Option<Vec<Json>>")]
+    #[expect(dead_code, reason = "it is read from the node, which has the places")]
     declares: Option<IgnoredAny>,
     /// What it says of itself, such as `takes_offers: false`.
     #[serde(default)]
@@ -62,7 +53,7 @@ impl SchedulerKind for Process {
 
     fn manual(&self) -> Manual {
         let summary = "A program in any language that speaks JSON lines, on the virtual clock.";
-        Manual { summary, configuration: Some(schema_of::<Configuration>), ..Manual::default() }
+        Manual { summary, configuration: Some(program::schema::<Configuration>), ..Manual::default() }
     }
 
     fn steps(&self) -> &[Declared] {
@@ -78,9 +69,9 @@ impl SchedulerKind for Process {
     }
 
     fn configure(&self, node: &Node) -> Result<Arc<dyn Configured>, Diagnostic> {
-        let Configuration { config, profile, tasks, timeout, .. } = node.parse()?;
+        let (program, Configuration { config, profile, tasks, timeout, .. }) = Program::read(node)?;
         let (steps, codecs) = node.get("declares").map(declares::read).transpose()?.unwrap_or_default();
-        let (program, timeout) = (Program::named_by(node)?, timeout.unwrap_or(Period::seconds(10)).0);
+        let timeout = timeout.unwrap_or(Period::seconds(10)).0;
         Ok(Arc::new(Arc::new(Prepared { program, config, profile, tasks, timeout, steps, codecs })))
     }
 }

@@ -16,9 +16,10 @@ use crate::model::{Driver, Event, Name, Period};
 use crate::world::{Arguments, Fault, Instance};
 
 const PROTOCOL: u32 = 1;
-const LONGEST_LINE: u64 = 64 << 20;
+/// A line takes many times its length once it is parsed.
+const LONGEST_LINE: u64 = 16 << 20;
 const MOST_LINES_A_TURN: usize = 1_000_000;
-const MOST_BYTES_A_TURN: usize = 512 << 20;
+const MOST_BYTES_A_TURN: usize = 256 << 20;
 
 /// The answer to `start`.
 #[derive(Deserialize)]
@@ -66,7 +67,7 @@ impl Lines {
             line.clear();
             match (&mut self.output).take(LONGEST_LINE + 1).read_until(b'\n', &mut line).await {
                 Ok(0) | Err(_) => return Ok(None),
-                Ok(count) if count as u64 > LONGEST_LINE => return broken("wrote a line past the limit of 64 MiB"),
+                Ok(count) if count as u64 > LONGEST_LINE => return broken("wrote a line past the limit of 16 MiB"),
                 Ok(count) => bytes += count,
             }
             match calls::apply(&line, driver) {
@@ -77,7 +78,7 @@ impl Lines {
                 Err(cause) => return broken(format!("wrote a line that is not valid: {cause}: {}", excerpt(&line))),
             }
         }
-        broken("wrote more than the limit of 1,000,000 lines or 512 MiB in one turn")
+        broken("wrote more than the limit of 1,000,000 lines or 256 MiB in one turn")
     }
 
     /// A call that comes between turns would land in whichever step happened to be next.

@@ -15,7 +15,11 @@ impl Pace {
     }
 
     fn threads(&self) -> Threads {
-        if self.waits.watch_threads { Threads::of(self.link.child.id(), self.waits.patience.max(self.waits.linger)) } else { Threads::default() }
+        if self.waits.watch_threads {
+            Threads::of(self.link.child.id(), self.waits.patience.max(self.waits.linger))
+        } else {
+            Threads::default()
+        }
     }
 
     /// Lets each thread that may be putting off a reaction wake once, and each new timer run out.
