@@ -83,7 +83,7 @@ fn what_it_does_after_the_last_expectations_fails_the_case() {
 #[test]
 fn a_late_kill_that_no_expectation_sees_is_noted_and_fails_a_strict_spec() {
     let steps = format!("{LAUNCH}, expect_launched_tasks: [web], send_status: {{task: web, state: running}}");
-    let run = variant("KillsOnATick", "quiet: 1s", &steps).passes();
+    let run = variant("KillsOnATick", "quiet: 1s", &format!("{steps}, expect_no_violation")).passes();
     assert!(run.cases[0].steps[3].note.as_ref().unwrap().contains("`kill web` came after a pause"));
     let spec = variant("KillsOnATick", "", &(steps + &", send_line: pause".repeat(10)));
     let text = std::fs::read_to_string(spec.file("spec.yaml")).unwrap();
