@@ -33,10 +33,10 @@ impl Cluster {
         if !time.is_zero() && !refused.is_empty() {
             let (now, until) = (self.now, self.now + time.clamp(ALLOCATION_INTERVAL, LONGEST_REFUSAL));
             let filters = &mut self.agents[agent].offers.filters;
+            self.offers.filtered.extend(filters.is_empty().then_some(agent));
             let superseded = |old: &Filter| old.role == role && old.until <= until && refused.contains(&old.refused);
             filters.retain(|old| old.until > now && !superseded(old));
             filters.push(Filter { role, refused, until });
-            self.offers.filtered.insert(agent);
         }
     }
 
@@ -51,7 +51,7 @@ impl Cluster {
             let filters = &mut self.agents[agent].offers.filters;
             filters.retain(|filter| !roles.is_empty() && !roles.contains(&filter.role));
             if !filters.is_empty() {
-                self.offers.filtered.insert(agent);
+                self.offers.filtered.push(agent);
             }
             self.consider_offering(agent);
         }

@@ -28,7 +28,8 @@ pub(super) struct Offers {
     /// Offers that the master ended, each with the number of the event that says so.
     pub withdrawn: HashMap<OfferId, u64>,
     pub suppressed: Vec<Name>,
-    pub filtered: BTreeSet<AgentIndex>,
+    /// The agents that have filters, ended or not.
+    pub filtered: Vec<AgentIndex>,
     /// When each agent is next worth looking at.
     pub due: BTreeSet<(Duration, AgentIndex)>,
 }

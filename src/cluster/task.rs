@@ -1,10 +1,10 @@
 //! One launch of a task, and how it moves from state to state (M34 to M36).
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::timeouts::TimeoutKey;
+use super::updates::Resend;
 use super::{AgentIndex, Change, Cluster, Presence, TaskIndex};
 use crate::model::{Executor, Labels, Lot, Name, Pool, Task, TaskState, UpdateId};
 
@@ -58,10 +58,8 @@ pub(crate) struct TaskRecord {
     pub(super) held: bool,
     /// The last update that was passed on to the scheduler.
     pub(super) forwarded: Option<(Report, UpdateId)>,
-    /// While that update is unacknowledged: when it is sent again, and the gap before that.
-    pub(super) resend: Option<(TimeoutKey, Duration)>,
-    /// Updates that wait on the agent behind it (M38).
-    pub(super) waiting: VecDeque<Report>,
+    /// Set while that update is unacknowledged.
+    pub(super) resend: Option<Box<Resend>>,
     pub(super) acknowledgement_in_doubt: bool,
 }
 
@@ -88,7 +86,6 @@ impl TaskRecord {
             held: true,
             forwarded: None,
             resend: None,
-            waiting: VecDeque::new(),
             acknowledgement_in_doubt: false,
         }
     }
@@ -198,9 +195,8 @@ impl Cluster {
     pub(super) fn forget(&mut self, task: TaskIndex) {
         let record = &mut self.tasks[task];
         record.held = false;
-        record.waiting = VecDeque::new();
-        if let Some((key, _)) = record.resend.take() {
-            self.timeouts.cancel(key);
+        if let Some(resend) = record.resend.take() {
+            self.timeouts.cancel(resend.timeout);
         }
         self.agents[record.agent].tasks.remove(&task);
     }

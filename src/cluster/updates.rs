@@ -1,8 +1,9 @@
 //! Status updates, their acknowledgement and their repeats (M37 to M39).
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::timeouts::Timeout;
+use super::timeouts::{Timeout, TimeoutKey};
 use super::violation::invalid;
 use super::{AgentIndex, Cluster, Presence, Report, TaskIndex, TaskRecord};
 use crate::model::{Event, Name, Resources, Source, Status, Task, TaskState, UpdateId};
@@ -10,10 +11,20 @@ use crate::model::{Event, Name, Resources, Source, Status, Task, TaskState, Upda
 const FIRST_RESEND: Duration = Duration::from_secs(10);
 const LONGEST_RESEND: Duration = Duration::from_secs(600);
 
+/// The repeats of an update that has not been acknowledged.
+#[derive(Debug)]
+pub(super) struct Resend {
+    pub timeout: TimeoutKey,
+    /// The time from the last repeat to the next.
+    gap: Duration,
+    /// Updates that wait on the agent behind it (M38).
+    waiting: VecDeque<Report>,
+}
+
 impl Cluster {
     pub(super) fn queue_update(&mut self, task: TaskIndex, report: Report) {
-        match self.tasks[task].resend {
-            Some(_) => self.tasks[task].waiting.push_back(report),
+        match &mut self.tasks[task].resend {
+            Some(resend) => resend.waiting.push_back(report),
             None => self.forward(task, report),
         }
     }
@@ -44,14 +55,18 @@ impl Cluster {
     }
 
     fn plan_resend(&mut self, task: TaskIndex, gap: Duration) {
-        let key = self.timeouts.set(self.now + gap, Timeout::Resend(task));
-        if let Some((earlier, _)) = self.tasks[task].resend.replace((key, gap)) {
-            self.timeouts.cancel(earlier);
+        let timeout = self.timeouts.set(self.now + gap, Timeout::Resend(task));
+        match &mut self.tasks[task].resend {
+            Some(resend) => {
+                self.timeouts.cancel(resend.timeout);
+                (resend.timeout, resend.gap) = (timeout, gap);
+            }
+            none => *none = Some(Box::new(Resend { timeout, gap, waiting: VecDeque::new() })),
         }
     }
 
     pub(super) fn resend(&mut self, task: TaskIndex) {
-        if let Some((_, gap)) = self.tasks[task].resend {
+        if let Some(&Resend { gap, .. }) = self.tasks[task].resend.as_deref() {
             self.send_forwarded(task);
             self.plan_resend(task, (gap * 2).min(LONGEST_RESEND));
         }
@@ -94,11 +109,13 @@ impl Cluster {
             record.acknowledgement_in_doubt = true;
             return;
         }
-        let Some((key, _)) = record.resend.take() else { return };
-        self.timeouts.cancel(key);
-        if let Some(next) = record.waiting.pop_front() {
-            self.forward(task, next);
-        } else if !record.is_active() {
+        let Some(resend) = &mut record.resend else { return };
+        if let Some(next) = resend.waiting.pop_front() {
+            return self.forward(task, next);
+        }
+        self.timeouts.cancel(resend.timeout);
+        record.resend = None;
+        if !record.is_active() {
             self.forget(task);
         }
     }

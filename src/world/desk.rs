@@ -26,7 +26,7 @@ pub(super) struct Desk {
     timers: BTreeMap<(Duration, u64), Name>,
     timer_keys: HashMap<Name, (Duration, u64)>,
     timers_set: u64,
-    store: BTreeMap<Name, String>,
+    store: BTreeMap<Name, Box<str>>,
 }
 
 impl Desk {
@@ -76,11 +76,7 @@ impl Desk {
     fn write(&mut self, key: &str, value: Option<String>) {
         match value {
             _ if self.crashed => None,
-            Some(mut value) => {
-                // A serializer leaves spare room in its text, and a large cluster stores very many.
-                value.shrink_to_fit();
-                self.store.insert(key.into(), value)
-            }
+            Some(value) => self.store.insert(key.into(), value.into()),
             None => self.store.remove(key),
         };
     }
@@ -118,7 +114,7 @@ pub(super) fn wired_driver(desk: &Rc<RefCell<Desk>>) -> MockDriver {
     wire!(expect_now, |desk| desk.now);
     wire!(expect_set_timer, |desk, name, after| desk.set_timer(name, after));
     wire!(expect_cancel_timer, |desk, name| desk.cancel_timer(name));
-    wire!(expect_load, |desk, key| desk.store.get(key).cloned());
+    wire!(expect_load, |desk, key| desk.store.get(key).map(ToString::to_string));
     wire!(expect_save, |desk, key, value| desk.write(key, Some(value)));
     wire!(expect_erase, |desk, key| desk.write(key, None));
     wire!(expect_keys, |desk, prefix| desk.keys(prefix));

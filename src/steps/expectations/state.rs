@@ -62,9 +62,7 @@ impl Tasks {
         }
         Body::expectation(Self { groups, written: node.clone(), is_rule: context.in_rule })
     }
-}
 
-impl Tasks {
     /// Whether a pattern of a rule holds, by its running counts.
     fn holds_by_census(group: &Group, stage: &mut Stage) -> bool {
         let counts = stage.census(&group.selector, |cluster, task| {
@@ -84,11 +82,11 @@ impl Expectation for Tasks {
         let (cluster, mut notes) = (stage.cluster(), Vec::new());
         let describe = |item: &Item, expected: &Expected| task_view::describe(cluster, item, expected);
         let mut compare = |group: &Group| {
-            let items: Vec<_> =
-                group.selector.tasks(cluster).into_iter().map(|task| task_view::item(cluster, task)).collect();
-            let difference = group.compare(items.iter(), &describe, self.is_rule, &mut notes);
+            let tasks = group.selector.tasks(cluster);
+            let items = tasks.iter().map(|task| task_view::item(cluster, *task));
+            let difference = group.compare(items, &describe, self.is_rule, &mut notes);
             notes.extend(
-                (difference.is_some() && items.is_empty())
+                (difference.is_some() && tasks.is_empty())
                     .then(|| format!("no task `{}` has been launched", group.selector)),
             );
             difference

@@ -76,16 +76,16 @@ impl Group {
     }
 
     /// `None` if it holds of the matching items, and otherwise the value as it would have to be written.
-    pub(crate) fn compare<'a>(
+    pub(crate) fn compare(
         &self,
-        matching: impl Iterator<Item = &'a Item>,
+        matching: impl Iterator<Item = Item>,
         describe: Describe,
         may_match_nothing: bool,
         notes: &mut Vec<String>,
     ) -> Option<Yaml> {
         let (mut described, mut others, mut first_other) = (0, 0, None);
         for item in matching {
-            match self.details.as_ref().map(|details| (details, describe(item, details))) {
+            match self.details.as_ref().map(|details| (details, describe(&item, details))) {
                 Some((details, actual)) if !details.holds(&actual) => {
                     others += item.times;
                     first_other.get_or_insert((item, details, actual));
@@ -263,7 +263,7 @@ fn compare_groups(groups: &[Group], items: &[Item], describe: Describe, notes: &
     for group in groups {
         let matching = index.matching(&group.selector);
         matching.iter().for_each(|at| covered[*at] = true);
-        differences.push(group.compare(matching.iter().map(|at| &items[*at]), describe, false, notes));
+        differences.push(group.compare(matching.iter().map(|at| items[*at].clone()), describe, false, notes));
     }
     if !covered.contains(&false) && differences.iter().all(Option::is_none) {
         return None;
