@@ -247,12 +247,7 @@ fn watch_reruns_what_a_saved_file_affects() {
     project.write("deploy/queues.json", r#"{"queues": {"a": {"capacity": 1}}}"#);
     let watch = Running::start(project.command(&["run", "--watch", "--json", "specs/run.json"]));
     assert_eq!(watch.until("waiting").cases("PASS"), ["included", "deployed"]);
-    // As an editor saves, so that no rerun sees half a file.
-    let save = |name: &str, text: &str| {
-        project.write("draft", text);
-        std::fs::rename(project.path("draft"), project.path(name)).unwrap();
-        watch.until("waiting")
-    };
+    let save = |name: &str, text: &str| save(&project, &watch, name, text);
 
     let rerun = save("specs/_inner.yaml", "steps: [{expect_suppressed: true}]").says("1 passed, 1 failed");
     assert_eq!((rerun.cases("FAIL"), rerun.cases("PASS")), (vec!["included"], vec![]));
@@ -273,9 +268,7 @@ fn watch_follows_a_schedulers_script() {
     project.run(&["init", "--scheduler", "process"]).exits(0);
     let watch = Running::start(project.command(&["run", "--watch"]));
     watch.until("waiting").says("1 passed in");
-    project.write("draft", "raise SystemExit('not today')");
-    std::fs::rename(project.path("draft"), project.path("scheduler.py")).unwrap();
-    watch.until("waiting").says("not today").says("1 failed");
+    save(&project, &watch, "scheduler.py", "raise SystemExit('not today')").says("not today").says("1 failed");
     watch.interrupt().exits(1);
 }
 
@@ -303,8 +296,78 @@ fn watch_goes_on_when_its_folder_is_replaced() {
     watch.until("waiting").says("cannot read specs");
     std::fs::rename(project.path("next"), project.path("specs")).unwrap();
     watch.until("waiting").says("::new");
-    project.write("draft", spec("new", false));
-    std::fs::rename(project.path("draft"), project.path("specs/a.yaml")).unwrap();
-    watch.until("waiting").says("1 failed");
+    save(&project, &watch, "specs/a.yaml", &spec("new", false)).says("1 failed");
+    watch.interrupt().exits(1);
+}
+
+/// As an editor saves, so that no rerun sees half a file.
+fn save(project: &Project, watch: &Running, name: &str, text: &str) -> Output {
+    project.write("draft", text);
+    std::fs::rename(project.path("draft"), project.path(name)).unwrap();
+    watch.until("waiting")
+}
+
+#[test]
+fn watch_keeps_the_order_and_the_results_of_what_it_does_not_read_again() {
+    let project =
+        Project::with(&[("a.yaml", &spec("a", false)), ("b.yaml", &spec("b", true)), ("c.yaml", &spec("c", true))]);
+    let watch = Running::start(project.command(&["run", "--watch", "--json", "run.json"]));
+    watch.until("waiting").says("2 passed, 1 failed");
+    let two = format!("{}---\n{}", spec("b1", true), spec("b2", true));
+    assert_eq!(save(&project, &watch, "specs/b.yaml", &two).says("3 passed, 1 failed").cases("PASS"), ["b1", "b2"]);
+    let report = project.json("run.json");
+    let ids: Vec<_> = report["cases"].as_array().unwrap().iter().map(|case| case["id"].as_str().unwrap()).collect();
+    assert_eq!(ids, ["specs/a.yaml::a", "specs/b.yaml::b1", "specs/b.yaml::b2", "specs/c.yaml::c"]);
+    save(&project, &watch, "specs/b.yaml", "steps: [").says("1 passed, 1 failed, 1 invalid");
+    save(&project, &watch, "specs/a.yaml", &spec("a", true)).says("2 passed, 1 invalid");
+    save(&project, &watch, "specs/b.yaml", &spec("b1", false)).says("2 passed, 1 failed");
+    save(&project, &watch, "specs/_setup.yaml", "scheduler: nobody").says("0 passed, 3 invalid");
+    watch.interrupt().exits(2);
+}
+
+#[test]
+fn watch_plays_what_fail_fast_left_with_the_fragments_as_they_are_now() {
+    let included = "name: b\nextends: _setup.yaml\nsteps: [include: _check.yaml]\n";
+    let project = Project::with(&[("a.yaml", &spec("a", false)), ("b.yaml", included), ("_check.yaml", "steps: [")]);
+    let watch = Running::start(project.command(&["run", "--watch", "--fail-fast"]));
+    watch.until("waiting").says("1 not run");
+    save(&project, &watch, "specs/_check.yaml", "steps: [expect_no_violation]").says("1 passed, 1 failed");
+    watch.interrupt().exits(1);
+}
+
+#[cfg(unix)]
+#[test]
+fn watch_follows_a_link_that_comes_to_lead_elsewhere() {
+    let user = |file: &str| format!("extends: _setup.yaml\nsteps: [include: {file}]\n");
+    let project = Project::with(&[("a.yaml", &user("_file.yaml")), ("b.yaml", &user("../folder/_check.yaml"))]);
+    for (folder, holds) in [("good", false), ("bad", true)] {
+        project.write(&format!("{folder}/_check.yaml"), format!("steps: [expect_suppressed: {holds}]"));
+    }
+    let link = |name: &str, target: &str| {
+        std::os::unix::fs::symlink(project.path(target), project.path("draft")).unwrap();
+        std::fs::rename(project.path("draft"), project.path(name)).unwrap();
+    };
+    link("specs/_file.yaml", "good/_check.yaml");
+    link("folder", "good");
+    let watch = Running::start(project.command(&["run", "--watch"]));
+    watch.until("waiting").says("2 passed in");
+    link("specs/_file.yaml", "bad/_check.yaml");
+    watch.until("waiting").says("1 passed, 1 failed");
+    link("folder", "bad");
+    watch.until("waiting").says("0 passed, 2 failed");
+    save(&project, &watch, "bad/_check.yaml", "steps: [expect_no_violation]").says("2 passed in");
+    watch.interrupt().exits(0);
+}
+
+#[cfg(unix)]
+#[test]
+fn watch_is_not_kept_running_by_a_schedulers_own_log() {
+    let logs = "name: logs\nscheduler: {process: {command: [sh, -c, 'echo >> $0; sleep 0.3', out.log]}}\n\
+                steps: [expect_no_violation]\n";
+    let project = Project::with(&[("a.yaml", logs), ("b.yaml", &spec("b", true))]);
+    let watch = Running::start(project.command(&["run", "--watch"]));
+    (0..3).for_each(|_| drop(watch.until("waiting").says("::logs")));
+    let rerun = save(&project, &watch, "specs/b.yaml", &spec("b", false));
+    assert_eq!(rerun.cases("FAIL"), ["b"]);
     watch.interrupt().exits(1);
 }
