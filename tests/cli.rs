@@ -192,6 +192,22 @@ fn a_closed_pipe_does_not_change_the_status() {
     }
 }
 
+#[test]
+fn steps_explains_what_a_configuration_declares() {
+    let project = Project::empty();
+    project.run(&["steps", "submit"]).exits(2).says("unknown step").says("under `declares`").says("steps submit PATH");
+    project.run(&["init", "elsewhere", "--scheduler", "process"]).exits(0);
+    project
+        .run(&["steps", "submit", "elsewhere"])
+        .exits(0)
+        .says("submit (process)")
+        .says("Required. Of the type `task`.");
+    project.run(&["init", "--scheduler", "process"]).exits(0);
+    project.run(&["steps"]).exits(0).says("  expect_waiting");
+    project.run(&["steps", "sumbit"]).exits(2).says("did you mean `submit`?");
+    assert!(!project.run(&["steps", "--markdown"]).exits(0).text.contains("expect_waiting"));
+}
+
 fn exploring(explore: &str) -> Project {
     let steps = "steps:\n  - launch_task: {name: db, queue: a, cpus: 1, mem: 1GiB}\n  - stabilize\n";
     let text = format!("name: explored\nextends: _setup.yaml\n{steps}explore: {explore}\n");
@@ -357,6 +373,18 @@ fn watch_follows_a_link_that_comes_to_lead_elsewhere() {
     watch.until("waiting").says("0 passed, 2 failed");
     save(&project, &watch, "bad/_check.yaml", "steps: [expect_no_violation]").says("2 passed in");
     watch.interrupt().exits(0);
+}
+
+#[cfg(unix)]
+#[test]
+fn watch_follows_a_spec_that_is_a_link() {
+    let project = Project::with(&[]);
+    project.write("shared/specs/a.yaml", spec("a", true));
+    std::os::unix::fs::symlink("../shared/specs/a.yaml", project.path("specs/a.yaml")).unwrap();
+    let watch = Running::start(project.command(&["run", "--watch"]));
+    watch.until("waiting").says("1 passed in");
+    save(&project, &watch, "shared/specs/a.yaml", &spec("a", false)).says("1 failed");
+    watch.interrupt().exits(1);
 }
 
 #[cfg(unix)]

@@ -26,6 +26,8 @@ pub(super) enum Command {
     Steps {
         /// A step or a scheduler.
         name: Option<String>,
+        /// Specs whose schedulers declare steps in their configuration [default: specs, if it exists]
+        paths: Vec<PathBuf>,
         /// Print the whole reference as Markdown.
         #[arg(long, conflicts_with = "name")]
         markdown: bool,

@@ -1,8 +1,10 @@
 //! The command-line way in.
 
 mod arguments;
+mod configured;
 mod explore;
 mod init;
+mod keywords;
 mod reference;
 mod schema;
 mod screen;
@@ -48,7 +50,7 @@ pub fn cli(schedulers: impl Into<Schedulers>) -> ExitCode {
         }
         Command::Explore(arguments) => explore::explore(Session::new(schedulers, &arguments.common), &arguments),
         Command::Steps { markdown: true, .. } => print(Ok(reference::markdown(&schedulers))),
-        Command::Steps { name, .. } => print(reference::plain(&schedulers, name.as_deref())),
+        Command::Steps { name, paths, .. } => print(reference::plain(&schedulers, name.as_deref(), paths)),
         Command::Schema { paths } => print(schema::for_specs(&schedulers, paths)),
         Command::Init(arguments) => print(init::init(&schedulers, &arguments)),
         Command::Completions { shell } => print(Ok(completions(shell))),

@@ -1,10 +1,13 @@
 //! `schedspec steps`: the step reference, from the definitions that the parser uses.
 
+use std::path::PathBuf;
+
 use serde_json::Value as Json;
 
-use super::schema::loosen::{alternatives, in_place, required, types};
+use super::configured::{self, Steps};
+use super::keywords::{alternatives, description, in_place, required, types};
 use crate::spec::{Diagnostic, IN_PLACE};
-use crate::steps::{Declared, Manual, Schedulers, Syntax, catalog};
+use crate::steps::{Manual, Schedulers, Syntax, catalog};
 
 /// The scheduler that the examples of the steps for every scheduler run under.
 const EXAMPLE_SCHEDULER: &str = "capacity";
@@ -25,34 +28,22 @@ struct Section<'a> {
     steps: Vec<Syntax>,
 }
 
-fn sections(schedulers: &Schedulers) -> Vec<Section<'_>> {
+fn sections<'a>(schedulers: &'a Schedulers, configured: &Steps) -> Vec<Section<'a>> {
     let example = schedulers.iter().find(|kind| kind.name() == EXAMPLE_SCHEDULER);
     let example_setup = example.map_or("", |kind| kind.manual().example_setup);
     let manual =
         Manual { summary: "Actions on the cluster, and expectations of it.", example_setup, configuration: None };
-    let own = schedulers.iter().map(|kind| Section {
-        name: kind.name(),
-        manual: kind.manual(),
-        steps: kind.steps().iter().map(Declared::syntax).collect(),
-    });
+    let own =
+        schedulers.iter().map(|kind| Section { name: kind.name(), manual: kind.manual(), steps: configured.of(kind) });
     [Section { name: "Every scheduler", manual, steps: catalog::syntax().collect() }].into_iter().chain(own).collect()
 }
 
-/// A doc comment with each paragraph on one line, and its links to Rust items as plain code.
-pub(super) fn unwrapped(text: &str) -> String {
-    let paragraphs: Vec<_> = text.split("\n\n").map(|paragraph| paragraph.replace('\n', " ")).collect();
-    paragraphs.join("\n\n").replace("[`", "`").replace("`]", "`")
-}
-
-fn description(schema: &Json) -> String {
-    unwrapped(schema["description"].as_str().unwrap_or_default())
-}
-
 /// The choices that a value has, if it is one of a few words.
-fn choices(schema: &Json) -> Vec<String> {
+fn choices(schema: &Json) -> String {
     let each = alternatives(schema).into_iter().flat_map(|it| [it].into_iter().chain(alternatives(&it["items"])));
     let words = each.flat_map(|it| it["enum"].as_array().into_iter().flatten().chain(it.get("const")));
-    words.filter_map(Json::as_str).map(|word| format!("`{word}`")).collect()
+    let words: Vec<_> = words.filter_map(Json::as_str).map(|word| format!("`{word}`")).collect();
+    if words.is_empty() { String::new() } else { format!("Values: {}.", words.join(", ")) }
 }
 
 /// Each key of a map with what it means, then the keys below it.
@@ -77,9 +68,7 @@ fn keys(schema: &Json, path: &str, rows: &mut Vec<(String, String)>) {
                 continue;
             }
             let need = if required(schema).contains(&name.as_str()) { "Required." } else { "" };
-            let choices =
-                Some(choices(property)).filter(|it| !it.is_empty()).map(|it| format!("Values: {}.", it.join(", ")));
-            let meaning = [need, &description(property).replace("\n\n", " "), &choices.unwrap_or_default()].join(" ");
+            let meaning = [need, &description(property).replace("\n\n", " "), &choices(property)].join(" ");
             rows.push((format!("{path}{name}"), meaning.trim().to_owned()));
             keys(property, &format!("{path}{name}."), rows);
         }
@@ -134,9 +123,7 @@ impl Style {
 
     fn step(self, title: String, step: &Syntax) -> String {
         let short = step.short.as_ref().map(|key| format!("`{}: X` is short for `{0}: {{{key}: X}}`.", step.name));
-        let values =
-            Some(choices(&step.schema)).filter(|it| !it.is_empty()).map(|it| format!("Values: {}.", it.join(", ")));
-        let [short, values] = [short, values].map(Option::unwrap_or_default);
+        let (short, values) = (short.unwrap_or_default(), choices(&step.schema));
         paragraphs([title, description(&step.schema), values, self.table(&step.schema), short, self.code(step.example)])
     }
 
@@ -152,7 +139,7 @@ fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
 }
 
 pub(super) fn markdown(schedulers: &Schedulers) -> String {
-    let (sections, mut parts) = (sections(schedulers), vec![INTRODUCTION.to_owned()]);
+    let (sections, mut parts) = (sections(schedulers, &Steps::default()), vec![INTRODUCTION.to_owned()]);
     let contents = sections.iter().map(|Section { name, steps, .. }| {
         let steps: Vec<_> = steps.iter().map(|step| format!("[`{0}`](#{0})", step.name)).collect();
         format!("| [{name}](#{}) | {} |\n", name.to_lowercase().replace(' ', "-"), steps.join(", "))
@@ -166,8 +153,10 @@ pub(super) fn markdown(schedulers: &Schedulers) -> String {
 }
 
 /// A line for each step, or all about the step or scheduler of one name.
-pub(super) fn plain(schedulers: &Schedulers, name: Option<&str>) -> Result<String, Diagnostic> {
-    let sections = sections(schedulers);
+pub(super) fn plain(schedulers: &Schedulers, name: Option<&str>, paths: Vec<PathBuf>) -> Result<String, Diagnostic> {
+    let configured =
+        if name.is_some_and(catalog::is_built_in) { Steps::default() } else { configured::steps(schedulers, paths)? };
+    let sections = sections(schedulers, &configured);
     let steps = || sections.iter().flat_map(|section| section.steps.iter().map(move |step| (section.name, step)));
     let width = steps().map(|(_, step)| step.name.len()).max().unwrap_or(0);
     let list = |section: &Section| -> String {
@@ -190,7 +179,14 @@ pub(super) fn plain(schedulers: &Schedulers, name: Option<&str>) -> Result<Strin
     }
     if found.is_empty() {
         let known = steps().map(|(_, step)| step.name.as_str()).chain(schedulers.iter().map(|kind| kind.name()));
-        return Err(Diagnostic::unknown("step", name, known));
+        let open = schedulers.iter().filter(|kind| kind.has_open_steps());
+        return Err(open.fold(Diagnostic::unknown("step", name, known), |error, kind| {
+            error.with_note(format!(
+                "a `{}` scheduler has the steps under `declares` in its configuration: \
+                 `steps {name} PATH` reads the specs in PATH, by default `specs`",
+                kind.name()
+            ))
+        }));
     }
     Ok(paragraphs(found))
 }

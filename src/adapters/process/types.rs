@@ -95,13 +95,18 @@ impl Type {
 
     pub(super) fn schema(&self) -> Json {
         match self {
-            Self::Simple(simple) => (simple.schema)(),
+            Self::Simple(simple) => {
+                let mut schema = (simple.schema)();
+                schema["description"] = format!("Of the type `{}`.", simple.name).into();
+                schema
+            }
             Self::Choice(choices) => json!({"type": "string", "enum": choices}),
             Self::List(item) => json!({"type": "array", "items": item.schema()}),
             Self::Map(value) => json!({"type": "object", "additionalProperties": value.schema()}),
             Self::Fields(fields) => {
                 let properties: Json = fields.iter().map(|field| (field.name.as_str(), field.value.schema())).collect();
-                json!({"type": "object", "properties": properties})
+                let required: Vec<_> = fields.iter().filter(|it| !it.is_optional).map(|it| &it.name).collect();
+                json!({"type": "object", "properties": properties, "required": required})
             }
         }
     }

@@ -2,36 +2,12 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use crate::spec::IN_PLACE;
+use crate::cli::keywords::{in_place, required, types, unwrapped};
 
 /// Text with a parameter in it.
 pub(super) const PARAMETER: &str = "<[^<> ]+>";
 pub(super) const STEP: &str = "#/definitions/step";
 const LONGEST_IN_PLACE: usize = 40;
-
-/// The alternatives of a schema, or the schema itself.
-pub(in crate::cli) fn alternatives(schema: &Json) -> Vec<&Json> {
-    match ["anyOf", "oneOf", "allOf"].iter().find_map(|key| schema[key].as_array()) {
-        Some(choices) => choices.iter().flat_map(alternatives).collect(),
-        None => vec![schema],
-    }
-}
-
-pub(in crate::cli) fn types(schema: &Json) -> Vec<&str> {
-    let listed = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
-    listed.iter().filter_map(Json::as_str).collect()
-}
-
-/// The schema of the resources that an object takes in place, if it does.
-pub(in crate::cli) fn in_place(schema: &Json) -> Option<&Json> {
-    alternatives(&schema["properties"][IN_PLACE]).into_iter().find(|choice| choice["format"] == "resources")
-}
-
-/// The keys that must be written.
-pub(in crate::cli) fn required(schema: &Json) -> Vec<&str> {
-    let keys = schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str);
-    keys.filter(|key| *key != IN_PLACE || in_place(schema).is_none()).collect()
-}
 
 /// Collects definitions. Those of recursive types get a prefix, since each root schema has names of its own.
 #[derive(Default)]
@@ -89,7 +65,7 @@ impl Loosener {
                     format!("#/definitions/{}.{}", self.prefix, target.strip_prefix("#/definitions/").unwrap_or(""))
                         .into()
                 }
-                ("description", Json::String(text)) => crate::cli::reference::unwrapped(text).into(),
+                ("description", Json::String(text)) => unwrapped(text).into(),
                 ("format" | "title" | "default" | "definitions" | "required" | "pattern", _) | (_, Json::Null) => {
                     continue;
                 }

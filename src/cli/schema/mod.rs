@@ -1,53 +1,29 @@
 //! `schedspec schema`: the JSON Schema of a spec file, from the definitions that the parser uses.
 
-pub(super) mod loosen;
+mod loosen;
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value as Json, json};
 
+use super::configured::{self, Steps};
+use super::keywords::{description, required, types};
 use crate::cluster::Invariant;
-use crate::run::{Plan, Suite};
 use crate::spec::{Diagnostic, KEYS};
 use crate::steps::matcher::schema_of;
-use crate::steps::{ClusterSpec, Declared, Schedulers, Syntax, catalog};
-use loosen::{Loosener, PARAMETER, STEP, required, types};
+use crate::steps::{ClusterSpec, Schedulers, Syntax, catalog};
+use loosen::{Loosener, PARAMETER, STEP};
 
 /// The schema, with the steps that the configurations in these specs declare.
-pub(super) fn for_specs(schedulers: &Schedulers, mut paths: Vec<PathBuf>) -> Result<String, Diagnostic> {
-    if let Some(missing) = paths.iter().find(|path| !path.exists()) {
-        return Err(Diagnostic::new(format!("cannot read {}: it does not exist", missing.display())));
-    }
-    paths.extend((paths.is_empty() && Path::new("specs").is_dir()).then(|| "specs".into()));
-    let mut suite = Suite::load(schedulers.clone(), &paths);
-    suite.cases.dedup_by(|a, b| Arc::ptr_eq(&a.document, &b.document));
-    let is_open = |case: &&crate::run::Case| {
-        schedulers.named_by(&case.document.root).is_ok_and(|(kind, _)| kind.has_open_steps())
-    };
-    // A spec that is being written may well be invalid, and the schema is what helps with that.
-    let (mut configured, mut errors) =
-        (Vec::new(), suite.errors.iter().filter(|it| it.span.is_some()).cloned().collect::<Vec<_>>());
-    for case in suite.cases.iter().filter(is_open) {
-        match Plan::new(case) {
-            Ok(plan) => configured.extend_from_slice(plan.scheduler.steps()),
-            Err(more) => errors.extend(more),
-        }
-    }
-    if let Some(error) = errors.first() {
-        eprintln!(
-            "warning: steps that an invalid spec declares may be missing: {}",
-            crate::report::printable(&error.to_string())
-        );
-    }
-    Ok(format!("{:#}\n", schema(schedulers, &configured)))
+pub(super) fn for_specs(schedulers: &Schedulers, paths: Vec<PathBuf>) -> Result<String, Diagnostic> {
+    Ok(format!("{:#}\n", schema(schedulers, &configured::steps(schedulers, paths)?)))
 }
 
-fn schema(schedulers: &Schedulers, configured: &[Declared]) -> Json {
+fn schema(schedulers: &Schedulers, configured: &Steps) -> Json {
     let mut loosener = Loosener::default();
-    let declared = schedulers.iter().flat_map(|kind| kind.steps()).chain(configured);
-    let step = step(catalog::syntax().chain(declared.map(Declared::syntax)), &mut loosener);
+    let declared = schedulers.iter().flat_map(|kind| configured.of(kind));
+    let step = step(catalog::syntax().chain(declared), &mut loosener);
     let property = |key: &str| (key.to_owned(), top_level(key, schedulers, &mut loosener));
     let properties: Map<_, _> = KEYS.into_iter().map(property).collect();
     loosener.definitions.insert("step".into(), step);
@@ -147,7 +123,7 @@ fn step(all: impl Iterator<Item = Syntax>, loosener: &mut Loosener) -> Json {
     }
     let (mut bare, mut keys) = (Vec::new(), Map::new());
     for (name, meanings) in by_name {
-        let description = super::reference::unwrapped(meanings[0].schema["description"].as_str().unwrap_or_default());
+        let description = description(&meanings[0].schema);
         if meanings.iter().any(|syntax| may_be_bare(&syntax.schema)) {
             bare.push(json!({"const": name, "description": description}));
         }

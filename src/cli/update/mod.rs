@@ -1,22 +1,22 @@
 //! `schedspec run --update`: survey the cases, try the rewritten files in memory, and only then write them.
 
 mod proposals;
+mod show;
+mod store;
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::screen::{Output, Progress};
+use super::screen::Progress;
 use super::session::Session;
-use crate::report::printable;
-use crate::report::terminal::{BAD, GOOD, IDLE, counted};
 use crate::run::{Case, CaseOutcome, CaseRecord, Options, Suite, Verdict, run_cases};
 use crate::spec::edit::{self, Edit};
-use crate::spec::{Diagnostic, Files, Source, Span};
+use crate::spec::{Diagnostic, Files, Span};
 use proposals::Proposals;
+use show::{show, show_rest};
+use store::store;
 
 type Rewrites<'a> = [(&'a Span, &'a [Edit])];
 
@@ -135,61 +135,4 @@ fn rewritten_at(in_draft: &Span, proposals: &mut Proposals) -> Option<Span> {
         }
     }
     None
-}
-
-/// Replaces a file all at once, in the encoding that it had.
-fn store(file: &Path, source: &Source, text: &str) -> io::Result<()> {
-    let permissions = fs::metadata(file)?.permissions();
-    if permissions.readonly() {
-        return Err(io::Error::other("it is read-only"));
-    } else if Source::read(file).map_err(io::Error::other)?.text != source.text {
-        return Err(io::Error::other("it was changed during the run"));
-    }
-    let (encoding, has_mark) = source.encoding;
-    let text = if has_mark { format!("\u{feff}{text}") } else { text.to_owned() };
-    // encoding_rs reads UTF-16, and does not write it.
-    let bytes = match encoding.name() {
-        "UTF-16LE" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        "UTF-16BE" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        _ => text.into_bytes(),
-    };
-    let mut draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(Path::new(".")))?;
-    draft.write_all(&bytes)?;
-    draft.as_file().set_permissions(permissions)?;
-    draft.as_file().sync_all()?;
-    draft.persist(file).map(drop).map_err(Into::into)
-}
-
-/// The lines of a step before and after.
-fn show(output: &mut Output, step: &Span, edits: &[Edit]) -> io::Result<()> {
-    // Thousands of steps may share one line.
-    const CONTEXT: usize = 200;
-    let (text, bytes) = (&step.source.text, step.bytes());
-    let start = step.source.line_of(bytes.start).1.max(text.floor_char_boundary(bytes.start.saturating_sub(CONTEXT)));
-    let end = edits.iter().fold(bytes.end, |end, edit| end.max(edit.bytes.end));
-    let rest = &text[end..text.floor_char_boundary(end + CONTEXT)];
-    let old = &text[start..end + rest.find(['\r', '\n']).unwrap_or(rest.len())];
-    let shifted =
-        |edit: &Edit| Edit { bytes: edit.bytes.start - start..edit.bytes.end - start, text: edit.text.clone() };
-    let new = edit::apply(old, &edits.iter().map(shifted).collect::<Vec<_>>());
-    let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
-    let before = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-    let after = old[before..].iter().rev().zip(new[before..].iter().rev()).take_while(|(old, new)| old == new).count();
-
-    writeln!(output.out, "{} {}", output.paint(GOOD, "UPDATED"), printable(&step.to_string()))?;
-    for (style, sign, lines) in [(BAD, '-', old), (GOOD, '+', new)] {
-        for line in &lines[before..lines.len() - after] {
-            writeln!(output.out, "{}", output.paint(style, format_args!("{sign} {}", printable(line))))?;
-        }
-    }
-    Ok(())
-}
-
-fn show_rest(output: &mut Output, proposals: &Proposals, updated: usize) -> io::Result<()> {
-    let left: Vec<_> =
-        proposals.by_place.values().filter_map(|it| Some((&it.step, it.edits.as_ref().err()?))).collect();
-    for (step, why) in &left {
-        writeln!(output.out, "{} {}", output.paint(IDLE, "LEFT"), printable(&format!("{step}: {why}")))?;
-    }
-    writeln!(output.out, "{} updated, {} left alone\n", counted(updated, "expectation"), left.len())
 }

@@ -32,7 +32,7 @@ pub(super) fn watch(mut session: Session) -> Verdict {
         let suite = specs.reload(&library, &session.paths, &changed, &mut stale);
         let has_run = suite.is_some_and(|suite| shown.rerun(&mut session, suite, |file| stale.contains(file)));
 
-        specs.linked().filter(|spec| stale.contains(*spec)).for_each(|spec| users.add(spec, spec));
+        stale.iter().filter(|spec| users::is_indirect(spec)).for_each(|spec| users.add(spec, spec));
         library.files.links().iter().for_each(|(file, user)| users.add(file, user));
         users.files().for_each(|file| changes.follow(file));
         if has_run {

@@ -34,11 +34,6 @@ impl Specs {
         self.files.iter().filter(|file| is_among(&file.identity, paths)).map(|file| file.path.clone()).collect()
     }
 
-    /// The spec files that may be reached through a symbolic link.
-    pub(super) fn linked(&self) -> impl Iterator<Item = &PathBuf> {
-        self.files.iter().filter(|file| !file.identity.ends_with(&file.path)).map(|file| &file.path)
-    }
-
     /// The whole suite as it is now, or `None` if it is as it was. Files that are new to it are added to `stale`.
     pub(super) fn reload(
         &mut self,

@@ -14,6 +14,11 @@ pub(super) fn place(path: &Path) -> PathBuf {
     path.parent().zip(path.file_name()).map(|(folder, name)| identity(folder).join(name)).unwrap_or(path)
 }
 
+/// Whether the way to a file may pass a symbolic link.
+pub(super) fn is_indirect(path: &Path) -> bool {
+    std::path::absolute(path).is_ok_and(|path| path != identity(&path))
+}
+
 /// For each file, the files that name it. A use that is gone from the text only costs a needless rerun.
 #[derive(Default)]
 pub(super) struct Users(BTreeMap<PathBuf, BTreeSet<PathBuf>>);
