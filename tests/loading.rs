@@ -104,6 +104,22 @@ fn a_bad_value_at_the_end_of_a_long_list_has_its_own_place() {
 }
 
 #[test]
+fn a_column_counts_characters_however_long_the_line() {
+    let steps = "add_queue: \u{e9}\u{1f680}, ".repeat(500);
+    let error = refusal(&format!("# \u{e9}\n{HEAD}steps: [{steps}nap]"));
+    assert_eq!(place(error.span.as_ref().unwrap()), "spec.yaml:3:7509");
+}
+
+#[test]
+fn a_text_may_span_lines_and_spell_a_parameter_with_escapes() {
+    let spec = format!("name: two\n  lines\n{HEAD}matrix: {{t: [1s]}}\nsteps: [advance: \"\\x3ct>\", expect_time: 1s]");
+    let run = run(&[("spec.yaml", spec.as_bytes())]);
+    assert_eq!(run.verdict(), Verdict::Passed);
+    assert!(run.cases[0].id.ends_with("::two lines [t=1s]"));
+    assert!(refusal(&format!("{HEAD}steps:\n- two\n  lines")).message.contains("`two lines`"));
+}
+
+#[test]
 fn an_error_in_another_file_points_into_it() {
     let spec = format!("{HEAD}steps: [include: _outer.yaml, expect_no_violation]");
     let files: [(_, &[u8]); 3] = [

@@ -88,6 +88,11 @@ pub(crate) struct Cluster {
 }
 
 impl Cluster {
+    /// A cluster with room for so many agents and tasks, since moving a great many records is slow.
+    pub(crate) fn with_capacity(agents: usize, tasks: usize) -> Self {
+        Self { agents: Vec::with_capacity(agents), tasks: Vec::with_capacity(tasks), ..Self::default() }
+    }
+
     pub(crate) fn now(&self) -> Duration {
         self.now
     }

@@ -26,7 +26,8 @@ pub(crate) fn plain_errors(errors: &[Diagnostic]) -> String {
 
 /// Text from a spec or a scheduler with its control characters made visible, so that it stays text.
 pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    if text.bytes().all(|byte| (b' '..0x7f).contains(&byte)) {
+    // With no early exit, this looks at many bytes at once.
+    if text.bytes().fold(true, |all, byte| all & (b' '..0x7f).contains(&byte)) {
         return text.into();
     }
     // XML forbids the last two.

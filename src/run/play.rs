@@ -33,7 +33,7 @@ pub(crate) struct Play<'a> {
 
 impl<'a> Play<'a> {
     pub(crate) fn new(plan: &'a Plan, pulse: &Arc<Pulse>) -> Self {
-        let mut cluster = Cluster::default();
+        let mut cluster = Cluster::with_capacity(plan.agents.len(), plan.names.task_count());
         // The plan has refused repeated names, which is the only way that this can fail.
         plan.agents.iter().for_each(|agent| drop(cluster.add_agent(agent.clone())));
         let world = World::new(cluster, plan.scheduler.clone(), plan.answer_within, Arc::clone(pulse));

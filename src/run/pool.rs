@@ -11,7 +11,7 @@ use crate::explore;
 use crate::world::Pulse;
 
 /// How often results are passed on and the watchdog looks. Waking for each case would cost more than a case does.
-const PATROL: Duration = Duration::from_millis(20);
+const PATROL: Duration = Duration::from_millis(3);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Options {

@@ -172,7 +172,7 @@ impl Node {
 
     /// The node on one line, as a report shows it, cut off after about `width` bytes.
     pub(crate) fn summary(&self, width: usize) -> String {
-        let mut line = String::with_capacity(96);
+        let mut line = String::with_capacity(self.span.bytes().len().min(width) + 8);
         match self.entries() {
             Some([entry]) => write_entry(entry, &mut line, width),
             _ => self.write_flow(&mut line, width),

@@ -7,6 +7,7 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError};
 
 use super::node::{Entry, check_unique};
 use super::{Diagnostic, Kind, Node, Source, Span};
+use crate::model::Name;
 use crate::model::text::decimal_comma;
 
 const DEEPEST: usize = 64;
@@ -16,7 +17,8 @@ const MOST_CHILDREN: usize = 2_000_000;
 /// The documents of a file, less those that hold nothing.
 pub(crate) fn parse(source: &'static Source) -> Result<Vec<Node>, Diagnostic> {
     let mut builder = Builder::new(source);
-    for event in Parser::new_from_str(&source.text) {
+    // The parser's own input for a text grows a buffer for each scalar, which makes it the slower one.
+    for event in Parser::new_from_iter(source.text.chars()) {
         match event {
             Ok((event, span)) => builder.take(event, span)?,
             Err(error) => return Err(builder.explain(&error)),
@@ -43,6 +45,8 @@ struct Open {
 struct Builder {
     source: &'static Source,
     is_ascii: bool,
+    /// Whether a `<` is in the text, or an escape that may stand for one.
+    may_be_templated: bool,
     /// A character's index and its byte, since the parser counts characters.
     cursor: (usize, usize),
     /// Finished nodes whose parents are still open, after the finished documents.
@@ -56,7 +60,13 @@ struct Builder {
 impl Builder {
     fn new(source: &'static Source) -> Self {
         let (done, open, anchors) = (Vec::with_capacity(64), Vec::new(), HashMap::default());
-        Self { source, is_ascii: source.text.is_ascii(), cursor: (0, 0), done, open, anchors, nodes: 0 }
+        let (is_ascii, may_be_templated) =
+            (source.text.is_ascii(), source.text.contains('<') || source.text.contains('\\'));
+        Self { source, is_ascii, may_be_templated, cursor: (0, 0), done, open, anchors, nodes: 0 }
+    }
+
+    fn node(&self, kind: Kind, span: Span) -> Node {
+        if self.may_be_templated { Node::new(kind, span) } else { Node { kind, span, templated: false } }
     }
 
     fn byte(&mut self, marker: Marker) -> usize {
@@ -85,14 +95,17 @@ impl Builder {
                 return Err(Diagnostic::new(format!("the YAML tag `{tag}` has no meaning here")).at(&here()));
             }
             Event::Scalar(text, style, anchor, tag) => {
+                let written = &source.text[bytes.clone()];
+                let is_verbatim = style == ScalarStyle::Plain && place.start.line() == place.end.line();
+                let name = || if is_verbatim { Name::new_static(written) } else { Name::new(&text) };
                 let kind = match style {
-                    ScalarStyle::Plain if tag.is_some_and(|tag| tag.suffix == "str") => Kind::Quoted(text.into()),
+                    ScalarStyle::Plain if tag.is_some_and(|tag| tag.suffix == "str") => Kind::Quoted(Name::new(&text)),
                     ScalarStyle::Plain if text.is_empty() => Kind::Empty,
-                    ScalarStyle::Plain => Kind::Plain(text.into()),
-                    _ => Kind::Quoted(text.into()),
+                    ScalarStyle::Plain => Kind::Plain(name()),
+                    _ => Kind::Quoted(name()),
                 };
-                let span = Span::new(self.source, bytes.start..bytes.start + scalar_length(here().text(), style));
-                self.finish(Node::new(kind, span), anchor, Extent { nodes: 1, depth: 0 });
+                let span = Span::new(source, bytes.start..bytes.start + scalar_length(written, style));
+                self.finish(self.node(kind, span), anchor, Extent { nodes: 1, depth: 0 });
             }
             Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
                 if self.open.len() == DEEPEST {
@@ -145,7 +158,7 @@ impl Builder {
         };
         drop(children);
         let extent = Extent { nodes: extent.nodes + 1, depth: extent.depth + 1 };
-        self.finish(Node::new(kind, Span::new(self.source, start..end)), anchor, extent);
+        self.finish(self.node(kind, Span::new(self.source, start..end)), anchor, extent);
         Ok(())
     }
 

@@ -11,6 +11,8 @@ use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
 const LARGEST_FILE: u64 = 32 << 20;
+/// Characters are counted once in blocks of so many bytes, since a generated spec may be one very long line.
+const BLOCK: usize = 256;
 
 /// How a text was stored, and whether after a byte-order mark.
 type Encoding = (&'static encoding_rs::Encoding, bool);
@@ -22,6 +24,7 @@ pub(crate) struct Source {
     pub text: String,
     pub encoding: Encoding,
     line_starts: OnceLock<Vec<u32>>,
+    chars_before_block: OnceLock<Vec<usize>>,
 }
 
 impl Source {
@@ -38,7 +41,8 @@ impl Source {
         if let Some(same) = kept.get(&hash).filter(|it| (&it.path, &it.text, it.encoding) == (&path, &text, encoding)) {
             return same;
         }
-        let source = &*Box::leak(Box::new(Self { path, text, encoding, line_starts: OnceLock::new() }));
+        let (line_starts, chars_before_block) = Default::default();
+        let source = &*Box::leak(Box::new(Self { path, text, encoding, line_starts, chars_before_block }));
         kept.insert(hash, source);
         source
     }
@@ -53,7 +57,7 @@ impl Source {
             return Err("it is larger than the limit of 32 MiB a file".into());
         }
         let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if let Some(at) = text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
+        if let Some(at) = if malformed { text.find(['\0', char::REPLACEMENT_CHARACTER]) } else { text.find('\0') } {
             let line = text[..at].matches('\n').count() + 1;
             return Err(format!("line {line} is not valid {}: save the file as UTF-8", encoding.name()));
         }
@@ -76,6 +80,21 @@ impl Source {
         });
         let line = starts.partition_point(|start| *start as usize <= byte);
         (line, starts[line - 1] as usize)
+    }
+
+    fn chars_in(&self, bytes: Range<usize>) -> usize {
+        let count = |bytes: Range<usize>| self.text[bytes].chars().count();
+        if bytes.len() < BLOCK {
+            return count(bytes);
+        }
+        let start_of = |block: usize| self.text.floor_char_boundary(block * BLOCK);
+        let totals = self.chars_before_block.get_or_init(|| {
+            let mut totals = vec![0];
+            (0..self.text.len() / BLOCK).for_each(|at| totals.push(totals[at] + count(start_of(at)..start_of(at + 1))));
+            totals
+        });
+        let before = |byte: usize| totals[byte / BLOCK] + count(start_of(byte / BLOCK)..byte);
+        before(bytes.end) - before(bytes.start)
     }
 }
 
@@ -114,7 +133,7 @@ impl Span {
     /// The column at which it starts, in characters, counted from 1.
     pub fn column(&self) -> usize {
         let (_, line_start) = self.source.line_of(self.start as usize);
-        self.source.text[line_start..self.start as usize].chars().count() + 1
+        self.source.chars_in(line_start..self.start as usize) + 1
     }
 
     /// The text there.

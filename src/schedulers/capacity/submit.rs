@@ -120,6 +120,8 @@ impl Capacity {
             reserve: request.reserve || request.volume.is_some(),
             env: request.env,
         });
+        self.tasks.reserve(names.len());
+        self.task_names.reserve(names.len());
         for (task, name) in tasks.clone().zip(names) {
             self.task_names.insert(name.clone(), task);
             self.tasks.push(Work { name, batch, phase: Phase::Ended, attempt: 0, chase_at: None });

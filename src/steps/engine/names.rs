@@ -50,6 +50,10 @@ impl Names {
         self.agents.len()
     }
 
+    pub(crate) fn task_count(&self) -> usize {
+        self.tasks.len()
+    }
+
     pub(crate) fn define_word(&mut self, word: &str) {
         self.words.insert(word.into());
     }
