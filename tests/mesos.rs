@@ -91,6 +91,12 @@ fn a_late_kill_that_no_expectation_sees_is_noted_and_fails_a_strict_spec() {
 }
 
 #[test]
+fn a_call_during_an_expectations_command_counts_in_its_window() {
+    let steps = format!("{START}, expect_killed_tasks: [], expect_output: {{command: [sleep, 1], text: ''}}");
+    variant("KillsOnATick", "", &steps).fails(Expectation, "unexpected web");
+}
+
+#[test]
 fn a_late_call_meets_an_expectation_and_breaks_the_earlier_ones_of_its_window() {
     variant("KillsOnATimer", "watch_threads: false", &format!("{START}, expect_killed_tasks: [web]")).passes();
     let steps = format!("{START}, expect_calls: {{kill: 0}}, expect_killed_tasks: [web]");

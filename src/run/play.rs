@@ -91,6 +91,10 @@ impl<'a> Play<'a> {
                 (outcome, _) => outcome?,
             }
         }
+        if let Some((last, _)) = expectations.clone().next_back() {
+            // It may have called while a command of `expect_output` ran.
+            self.stage.wait_for_stillness().map_err(|failure| (Some(last), failure))?;
+        }
         // A slow framework called while one expectation waited, which may have undone an earlier one.
         if self.stage.world.calls_made() != calls && self.mismatches.is_none() {
             for (index, expectation) in expectations {
