@@ -155,6 +155,14 @@ fn a_call_while_the_master_is_away_is_refused_and_lost() {
 }
 
 #[test]
+fn a_framework_is_not_said_to_have_been_told_of_an_agent() {
+    let steps = |events| format!("add_agent: {{name: a2, cpus: 1, mem: 1GiB}}, expect_events: {events}");
+    variant("Framework", "", &steps("[]")).passes();
+    variant("Framework", "patience: 100ms", &steps("[event: agent_added]")).fails(Expectation, "events differ");
+    variant("Framework", "", "expect_events: [{event: registered, agents: []}]").passes();
+}
+
+#[test]
 fn moving_the_clock_must_be_accepted() {
     let steps = "advance: 5s, expect_no_violation";
     variant("Framework", "", steps).is_invalid("real time");

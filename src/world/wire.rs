@@ -95,12 +95,18 @@ impl World {
     }
 
     /// Delivers an event of the cluster's, which has a number, or a timer, which has none.
-    pub(super) fn deliver(&mut self, number: Option<u64>, event: Event) -> Result<(), Fault> {
+    pub(super) fn deliver(&mut self, number: Option<u64>, mut event: Event) -> Result<(), Fault> {
         if let Some(number) = number {
             self.wire.heard.sent = number;
             if self.launcher.habitat() != Habitat::RealTime {
                 self.wire.heard.confirmed = number;
             }
+        }
+        // A Mesos master tells a framework of agents only through offers.
+        match &mut event {
+            Event::AgentAdded(_) if self.habitat() == Habitat::RealTime => return Ok(()),
+            Event::Registered { agents, .. } if self.habitat() == Habitat::RealTime => agents.clear(),
+            _ => {}
         }
         let (now, step) = (self.cluster.now(), self.pulse.step());
         let mut acknowledgement = None;
