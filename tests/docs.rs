@@ -30,6 +30,7 @@ fn the_step_reference_is_up_to_date() {
 #[test]
 fn every_example_of_a_step_uses_it_and_passes() {
     let (project, reference, mut count) = (Project::empty(), reference(), 0);
+    project.write("framework.py", include_str!("../examples/mesos/framework.py"));
     for (number, section) in reference.split("\n## ").skip(1).enumerate() {
         let mut parts = section.split("\n### ");
         let setup = yaml_blocks(parts.next().unwrap()).next().unwrap_or_default();

@@ -74,7 +74,7 @@ impl SchedulerKind for Mesos {
     fn manual(&self) -> Manual {
         let summary =
             "An unmodified framework on the Mesos v1 HTTP API, whose address is in `MESOS_MASTER` and `<master>`.";
-        Manual { summary, configuration: Some(program::schema::<Configuration>), ..Manual::default() }
+        Manual { summary, configuration: Some(program::schema::<Configuration>), example_setup: steps::EXAMPLE_SETUP }
     }
 
     fn steps(&self) -> &[Declared] {

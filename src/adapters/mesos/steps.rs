@@ -23,11 +23,29 @@ const RUN_COMMAND: &str = "run_command";
 const EXPECT_OUTPUT: &str = "expect_output";
 const LARGEST_OUTPUT: u64 = 16 << 20;
 
+/// Its framework is the one that `schedspec init --scheduler mesos` writes.
+pub(super) const EXAMPLE_SETUP: &str = "
+scheduler:
+  mesos:
+    command: [python3, ../framework.py, <tmp>/state.json]
+cluster:
+  agents:
+    a1: {cpus: 8, mem: 8GiB}
+";
+const RUN_COMMAND_EXAMPLE: &str = "
+- send_line: run web 2 1024
+- run_command: [grep, web, <tmp>/state.json]
+- run_command: [grep, db, <tmp>/state.json]
+- expect_refused: exit-1";
+const EXPECT_OUTPUT_EXAMPLE: &str = "
+- send_line: run web 2 1024
+- expect_output: {command: [cat, <tmp>/state.json], json: {waiting: {web: {cpus: 2}}}}";
+
 pub(super) static STEPS: LazyLock<[Declared; 3]> = LazyLock::new(|| {
     [
         Declared::request::<SendLine>(),
-        command_step::<RunCommand>(RUN_COMMAND, || None),
-        command_step::<ExpectOutput>(EXPECT_OUTPUT, || Some(schema_of::<Printed>())),
+        command_step::<RunCommand>(RUN_COMMAND, RUN_COMMAND_EXAMPLE, || None),
+        command_step::<ExpectOutput>(EXPECT_OUTPUT, EXPECT_OUTPUT_EXAMPLE, || Some(schema_of::<Printed>())),
     ]
 });
 
@@ -41,6 +59,10 @@ pub(super) struct SendLine {
 impl Request for SendLine {
     const NAME: &str = "send_line";
     const SHORT: Option<&str> = Some("line");
+    const EXAMPLE: &str = "
+- send_line: run web 2 1024
+- send_offer: a1
+- expect_launched_tasks: {web: {cpus: 2}}";
 }
 
 /// Runs a command to its end, such as the framework's own client. An exit status of N is the refusal `exit-N`.
@@ -61,12 +83,19 @@ pub(super) struct Printed {
     json: Json,
 }
 
-fn command_step<T: DeserializeOwned + JsonSchema>(name: &str, answer: fn() -> Option<Json>) -> Declared {
+fn command_step<T: DeserializeOwned + JsonSchema>(
+    name: &str,
+    example: &'static str,
+    answer: fn() -> Option<Json>,
+) -> Declared {
     let parse = |node: &Node| {
         let (program, _) = Program::read::<T>(node)?;
         Ok(Parsed { arguments: Box::new(program), tasks: Vec::new(), then_offer: None })
     };
-    Declared::new(name, answer().is_none().then_some("command"), parse, move || (program::schema::<T>(), answer()))
+    let short = answer().is_none().then_some("command");
+    let mut step = Declared::new(name, short, parse, move || (program::schema::<T>(), answer()));
+    step.example = example;
+    step
 }
 
 /// The argument of a step that runs a command, written so that it runs in the same folder from a file anywhere.

@@ -32,7 +32,7 @@ pub(crate) type Schemas = (Json, Option<Json>);
 pub(crate) struct Declared {
     pub name: Name,
     short: Option<Name>,
-    example: &'static str,
+    pub example: &'static str,
     type_id: TypeId,
     parse: Arc<Parse>,
     schemas: Arc<dyn Fn() -> Schemas + Send + Sync>,
