@@ -311,14 +311,16 @@ fn the_whole_group_ends_on_an_interrupt() {
         command
     };
     let as_a_command = |spec: &Spec| spec.command(&["run", "spec.yaml"]);
-    for (runner, signal) in
-        [(under_cargo_test as fn(&Spec) -> Command, Signal::SIGINT), (as_a_command, Signal::SIGTERM)]
-    {
+    for (runner, signal, code) in [
+        (under_cargo_test as fn(&Spec) -> Command, Signal::SIGINT, Some(130)),
+        (as_a_command, Signal::SIGTERM, Some(130)),
+        (as_a_command, Signal::SIGQUIT, None),
+    ] {
         outlive("wait", "timeout: 5m", |spec, await_start| {
             let mut runner = runner(spec).stdout(Stdio::null()).spawn().unwrap();
             await_start();
             kill(Pid::from_raw(runner.id().cast_signed()), signal).unwrap();
-            assert_eq!(runner.wait().unwrap().code(), Some(130));
+            assert_eq!(runner.wait().unwrap().code(), code);
         });
     }
 }

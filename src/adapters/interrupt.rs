@@ -1,6 +1,10 @@
-//! The one handler of Ctrl-C, which a process can install only once.
+//! The one handler of the signals that end a run.
 
 use std::sync::{Mutex, Once, PoisonError};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
 
 use super::group;
 
@@ -8,7 +12,7 @@ const INTERRUPTED: i32 = 130;
 
 static CALLBACKS: Mutex<Vec<Box<dyn Fn() + Send>>> = Mutex::new(Vec::new());
 
-/// Runs `callback` on SIGINT or SIGTERM, before every child is ended. It is then for the caller to end the
+/// Runs `callback` on SIGINT, SIGTERM or SIGHUP, before every child is ended. It is then for the caller to end the
 /// program, unless a second signal comes.
 pub(crate) fn on_interrupt(callback: impl Fn() + Send + 'static) {
     CALLBACKS.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(callback));
@@ -17,15 +21,23 @@ pub(crate) fn on_interrupt(callback: impl Fn() + Send + 'static) {
 
 pub(super) fn install() {
     static INSTALLED: Once = Once::new();
-    let mut is_second = false;
-    let handler = move || {
-        let callbacks = CALLBACKS.lock().unwrap_or_else(PoisonError::into_inner);
-        if std::mem::replace(&mut is_second, true) || callbacks.is_empty() {
-            group::end_all(|| std::process::exit(INTERRUPTED));
+    // Without a pipe or a thread to spare, the run is about to fail anyway.
+    INSTALLED.call_once(|| {
+        if let Ok(mut signals) = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT]) {
+            let listen =
+                move || signals.forever().enumerate().for_each(|(earlier, signal)| handle(signal, earlier > 0));
+            drop(std::thread::Builder::new().spawn(listen));
         }
-        callbacks.iter().for_each(|callback| callback());
-        group::end_all(|| ());
-    };
-    // This fails only if the program that embeds the library has a handler of its own, which then decides.
-    INSTALLED.call_once(|| drop(ctrlc::set_handler(handler)));
+    });
+}
+
+fn handle(signal: std::ffi::c_int, is_second: bool) {
+    let callbacks = CALLBACKS.lock().unwrap_or_else(PoisonError::into_inner);
+    if signal == SIGQUIT {
+        group::end_all(|| drop(emulate_default_handler(signal)));
+    } else if is_second || callbacks.is_empty() {
+        group::end_all(|| std::process::exit(INTERRUPTED));
+    }
+    callbacks.iter().for_each(|callback| callback());
+    group::end_all(|| ());
 }
