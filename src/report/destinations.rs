@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::{github, json};
-use crate::run::{Run, Suite};
+use crate::run::{Run, Suite, is_yaml};
 use crate::spec::Diagnostic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,7 +91,7 @@ impl Destinations {
 
 /// `run --json a.yaml` reads as if the option were a switch, and must not cost the user a spec.
 fn check_name(path: &Path) -> io::Result<()> {
-    if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml")) {
+    if is_yaml(path) {
         Err(io::Error::other("it is named like a spec, and the option takes the report's own file"))
     } else if path == Path::new("-") {
         Err(io::Error::other("name a file: the standard output has the terminal report"))

@@ -10,9 +10,12 @@ fn starts_with(path: &Path, mark: char) -> bool {
     path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(mark))
 }
 
-fn is_spec(path: &Path) -> bool {
-    let is_yaml = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"));
-    is_yaml && !starts_with(path, '_')
+pub(crate) fn is_yaml(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"))
+}
+
+pub(crate) fn is_spec(path: &Path) -> bool {
+    is_yaml(path) && !starts_with(path, '_')
 }
 
 /// Each spec file once, in a stable order. Every path must have one, except a fragment that a shell's glob let in.

@@ -19,6 +19,7 @@ use std::path::Path;
 #[cfg(feature = "cli")]
 pub(crate) use crate::steps::Library;
 pub(crate) use case::hang;
+pub(crate) use discover::{is_spec, is_yaml};
 pub(crate) use plan::Plan;
 pub(crate) use play::Play;
 pub(crate) use pool::{Desk, Options, Watchdog, locked, run_cases, spawn};

@@ -3,13 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Deserialize;
-
 use super::Case;
 use crate::cluster::{AgentSetup, Invariant};
 use crate::explore::{Exploration, Portable};
 use crate::spec::{BuiltIn, Diagnostic, Expansion, Node, Scope, Span};
-use crate::steps::{ClusterSpec, Configured, Context, Names, Step};
+use crate::steps::{Clock, ClusterSpec, Configured, Context, Names, Step};
 
 const MOST_ERRORS: usize = 20;
 
@@ -27,12 +25,6 @@ pub(crate) struct Plan {
     /// Where a failure points that comes before the first step.
     pub origin: Span,
     pub tmp: Option<tempfile::TempDir>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Clock {
-    MasterOnly,
 }
 
 impl Plan {

@@ -96,10 +96,9 @@ impl Builder {
             }
             Event::Scalar(text, style, anchor, tag) => {
                 let written = &source.text[bytes.clone()];
-                let is_verbatim = style == ScalarStyle::Plain && place.start.line() == place.end.line();
-                let name = || if is_verbatim { Name::new_static(written) } else { Name::new(&text) };
+                let name = || if written == text { Name::new_static(written) } else { Name::new(&text) };
                 let kind = match style {
-                    ScalarStyle::Plain if tag.is_some_and(|tag| tag.suffix == "str") => Kind::Quoted(Name::new(&text)),
+                    ScalarStyle::Plain if tag.is_some_and(|tag| tag.suffix == "str") => Kind::Quoted(name()),
                     ScalarStyle::Plain if text.is_empty() => Kind::Empty,
                     ScalarStyle::Plain => Kind::Plain(name()),
                     _ => Kind::Quoted(name()),

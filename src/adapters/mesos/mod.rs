@@ -25,7 +25,7 @@ use super::program::{self, Program};
 use crate::model::{Driver, Period, Profile};
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
-use crate::steps::{Configured, Declared, Manual, SchedulerKind};
+use crate::steps::{Clock, Configured, Declared, Manual, SchedulerKind};
 use crate::world::{Fault, Habitat, Instance, Launcher};
 
 /// An unmodified framework that speaks the Mesos v1 HTTP API in JSON.
@@ -48,12 +48,6 @@ struct Configuration {
     probe: Option<bool>,
     /// Whether to wait until none of its threads is running or has just set a timer, on Linux. Default: true.
     watch_threads: Option<bool>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Clock {
-    MasterOnly,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]

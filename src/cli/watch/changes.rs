@@ -7,10 +7,9 @@ use std::time::{Duration, Instant};
 
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::is_yaml;
 use super::users::{Users, identity, place};
 use crate::report::printable;
-use crate::run::Options;
+use crate::run::{Options, is_yaml};
 
 /// An editor's save is several events, which this much silence ends.
 const QUIET: Duration = Duration::from_millis(25);

@@ -82,7 +82,3 @@ impl Shown {
         true
     }
 }
-
-fn is_yaml(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("yaml") || it.eq_ignore_ascii_case("yml"))
-}

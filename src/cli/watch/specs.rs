@@ -6,9 +6,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::is_yaml;
 use super::users::{identity, is_among};
-use crate::run::{Case, Library, Suite};
+use crate::run::{Case, Library, Suite, is_spec};
 
 #[derive(Default)]
 pub(super) struct Specs {
@@ -70,9 +69,6 @@ impl Specs {
     /// Whether a search of the folders may now find other files.
     fn may_have_more(&self, changed: &BTreeSet<PathBuf>) -> bool {
         let known: foldhash::HashSet<_> = self.files.iter().map(|file| file.identity.as_os_str()).collect();
-        let is_fragment = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"_"));
-        changed
-            .iter()
-            .any(|path| path.is_dir() || is_yaml(path) && !is_fragment(path) && !known.contains(path.as_os_str()))
+        changed.iter().any(|path| path.is_dir() || is_spec(path) && !known.contains(path.as_os_str()))
     }
 }

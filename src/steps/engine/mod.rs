@@ -16,6 +16,6 @@ pub(crate) use failure::{Difference, Outcome};
 pub use failure::{Failure, FailureKind};
 pub(crate) use names::Names;
 pub(crate) use selector::Selector;
-pub(crate) use setup::{AgentSpec, ClusterSpec};
+pub(crate) use setup::{AgentSpec, Clock, ClusterSpec};
 pub(crate) use stage::{Moment, Stage};
 pub(crate) use step::{Action, Body, Claims, Expectation, Step, StepKind, Syntax};

@@ -1,4 +1,4 @@
-//! The `cluster` key: the agents that a spec starts with.
+//! What a spec starts with: its agents and its clock.
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -21,6 +21,13 @@ pub(crate) struct ClusterSpec {
     agents: IndexMap<Name, AgentSpec, foldhash::fast::RandomState>,
     /// How long an offer or an update may go unanswered. Default: 30s.
     answer_within: Option<Period>,
+}
+
+// The value of the key `clock`, which a spec or a framework's configuration may have.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Clock {
+    MasterOnly,
 }
 
 /// An agent, or several alike.
