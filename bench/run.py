@@ -3,73 +3,21 @@
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
-import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import inputs
+import limits
+import shapes
+from measuring import ROOT, SCHEDSPEC, Cost, Fill, cost_of, filled, measure, row, table, written
 
-ROOT = Path(__file__).resolve().parent.parent
-SCHEDSPEC = ROOT / "target/release/schedspec"
+from adapters import adapters
+
 PEER = ROOT / "bench/peer/target/release/peer"
-Fill = Callable[[Path], None]
-
-
-@dataclass
-class Cost:
-    seconds: float
-    mebibytes: float
-
-    def __str__(self) -> str:
-        return f"{self.seconds * 1000:,.1f} ms, {self.mebibytes:,.0f} MiB"
-
-
-def measure(command: Sequence[str | Path], folder: Path) -> Cost:
-    """The median time of up to 15 runs, or as many as fit in 3 s, and the peak memory of one more.
-
-    Output goes to a file. GNU time reads the memory, since a child of Python starts out with Python's own.
-    """
-
-    def once(*wrapper: str | Path) -> float:
-        with (folder / "output.txt").open("w") as output:
-            started = time.perf_counter()
-            subprocess.run([*wrapper, *command], stdout=output, env={**os.environ, "FEATURES": str(folder)}, check=True)
-            return time.perf_counter() - started
-
-    once("time", "--format=%M", "--output", folder / "memory.txt")
-    times = [once()]
-    while len(times) < 15 and sum(times) < 3:
-        times.append(once())
-    return Cost(statistics.median(times), int((folder / "memory.txt").read_text()) / 1024)
-
-
-@contextmanager
-def filled(fill: Fill) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as name:
-        fill(Path(name))
-        yield Path(name)
-
-
-def cost_of(fill: Fill) -> Cost:
-    with filled(fill) as folder:
-        return measure([SCHEDSPEC, "run", "--steps", folder], folder)
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def table(*heads: str) -> None:
-    print()
-    row(*heads)
-    row(*["---"] * len(heads))
 
 
 def peer() -> None:
@@ -102,23 +50,80 @@ def scale() -> None:
     }
     for name, (fill, size) in work.items():
         small, large = (cost_of(partial(lambda n, f, to: f(to, n), n, fill)) for n in (size // 10, size))
-        row(name, small, large, f"{large.seconds / small.seconds:.1f}x", f"{large.mebibytes / small.mebibytes:.1f}x")
+        growth(name, small, large)
+
+
+def growth(name: str, small: Cost, large: Cost) -> None:
+    row(name, small, large, f"{large.seconds / small.seconds:.1f}x", f"{large.mebibytes / small.mebibytes:.1f}x")
+
+
+def other_shapes() -> None:
+    table("Work", "A tenth of it", "All of it", "Time", "Memory")
+    for status, work in enumerate([shapes.PASSING, shapes.FAILING]):
+        for name, (shape, size) in work.items():
+            small, large = (cost_of(written({"spec.yaml": shape(n)}), status) for n in (size // 10, size))
+            growth(f"{size:,} {name}", small, large)
+
+
+def at_limits() -> None:
+    table("Limit", "Refused just past it, under the cap", "Played at it")
+    for name, files in limits.LIMITS.items():
+        with filled(written(files(1))) as folder:
+            refused = measure([SCHEDSPEC, "run", folder], folder, status=2, capped=True)
+            if f"limit of {name}" not in (folder / "output.txt").read_text():
+                raise SystemExit(f"the refusal does not name the limit of {name}")
+        row(name, refused, cost_of(written(files(0))))
+
+
+def commands(folder: Path, tests: str) -> dict[str, list[str | Path]]:
+    """Each way to run the specs in a folder. nextest asks a test target for its list, and then for each test."""
+    first = subprocess.check_output([tests, "--list", "--format=terse"], cwd=folder, text=True).split(": test")[0]
+    return {
+        "`check`": [SCHEDSPEC, "check"],
+        "`run`": [SCHEDSPEC, "run"],
+        **{f"`run --{form}`": [SCHEDSPEC, "run", f"--{form}", "report"] for form in ["json", "junit", "html"]},
+        "`run --update`": [SCHEDSPEC, "run", "--update"],
+        "The test target, debug build": [tests],
+        "The same, listing its tests for nextest": [tests, "--list", "--format=terse"],
+        "The same, running one test for nextest": [tests, "--exact", first],
+    }
+
+
+def rerun_seconds(folder: Path) -> float:
+    """From the saving of one spec to the end of the run that `--watch` starts for it."""
+    spec, times = min(folder.glob("specs/*.yaml")), []
+    with subprocess.Popen([SCHEDSPEC, "run", "--watch"], cwd=folder, stdout=subprocess.PIPE, text=True) as watch:
+        ends = (line for line in watch.stdout or [] if line.startswith("waiting for changes"))
+        next(ends)
+        for _ in range(9):
+            time.sleep(0.2)
+            started = time.perf_counter()
+            spec.write_text(spec.read_text() + "# saved\n")
+            next(ends)
+            times.append(time.perf_counter() - started)
+        watch.terminate()
+    return statistics.median(times)
 
 
 def ways() -> None:
-    table("Command", "1 file", "1,000 files", "5,000 cases")
-    fills: list[Fill] = [
-        partial(inputs.files, count=1),
-        partial(inputs.files, count=1000),
-        partial(inputs.matrix, cases=5000),
+    build = ["cargo", "test", "--quiet", "-p", "schedspec", "--test", "specs", "--no-run", "--message-format=json"]
+    built = map(json.loads, subprocess.check_output(build, cwd=ROOT).splitlines())
+    tests = next(each["executable"] for each in built if each.get("target", {}).get("name") == "specs")
+    rows: dict[str, list[object]] = {}
+    fills: list[tuple[Callable[[Path, int], None], int]] = [
+        (inputs.files, 1),
+        (inputs.files, 1000),
+        (inputs.matrix, 5000),
     ]
-    for words in ["check", "run", "run --json", "run --junit", "run --html", "run --update"]:
-        costs = []
-        for fill in fills:
-            with filled(fill) as folder:
-                report = [folder / "report"] if words.endswith(("json", "junit", "html")) else []
-                costs.append(measure([SCHEDSPEC, *words.split(), *report, folder], folder))
-        row(f"`{words}`", *costs)
+    for fill, size in fills:
+        with filled(lambda folder: (folder / "specs").mkdir()) as folder:
+            fill(folder / "specs", size)
+            for name, command in commands(folder, tests).items():
+                rows.setdefault(name, []).append(measure(command, folder))
+            rows.setdefault("`run --watch`, after a save", []).append(f"{rerun_seconds(folder) * 1000:,.1f} ms")
+    table("Command", "1 file", "1,000 files", "5,000 cases")
+    for name, costs in rows.items():
+        row(name, *costs)
 
 
 def explore() -> None:
@@ -131,7 +136,8 @@ def explore() -> None:
 
 
 def main() -> None:
-    tables = {each.__name__: each for each in (peer, scale, ways, explore)}
+    every = (peer, scale, other_shapes, at_limits, ways, explore, adapters)
+    tables = {each.__name__: each for each in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=tables, action="append", help="print just this table")
     chosen = parser.parse_args().only or tables
