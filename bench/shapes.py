@@ -51,6 +51,16 @@ def lifecycles(count: int) -> str:
     return ONE_QUEUE + agents(1) + steps(*map(life, range(count)))
 
 
+def relaunches(count: int) -> str:
+    launch = f"launch_task: {{name: t, count: {count}, {SMALL}, volume: 1GiB}}"
+    end = ["send_status: {task: t-*, state: finished}", "advance: 5s"]
+    return (
+        ONE_QUEUE
+        + agents(count // 5)
+        + steps(launch, "stabilize", end, launch, "stabilize", "expect_unreserved_tasks: [t-*]")
+    )
+
+
 def kills_by_pattern(count: int) -> str:
     each = (f"launch_task: {{name: j{n}, count: 10, {SMALL}}}" for n in range(count))
     kills = ([f"kill_task: j{n}-*", f"expect_killed_tasks: {{j{n}-*: 10}}"] for n in range(count))
@@ -176,6 +186,7 @@ Shape = Callable[[int], str]
 PASSING: dict[str, tuple[Shape, int]] = {
     "separate `launch_task` steps": (launches, 50_000),
     "tasks launched, ended and released in turn": (lifecycles, 10_000),
+    "tasks released and launched again at once": (relaunches, 20_000),
     "jobs, each killed by a pattern": (kills_by_pattern, 5000),
     "tasks named in two expectations": (named_tasks, 50_000),
     "patterns in one list": (patterns_in_a_list, 20_000),

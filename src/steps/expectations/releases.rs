@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde_json::json;
 
-use crate::cluster::{AgentIndex, Cluster, TaskIndex};
+use crate::cluster::{AgentIndex, Cluster, TaskIndex, TaskRecord};
 use crate::model::text::brief_list;
 use crate::model::{CallKind, Lot, Pool};
 use crate::spec::Node;
@@ -46,8 +47,15 @@ struct Unreserved {
 }
 
 /// Destroyed volumes and unreserved resources, by agent.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Releases(BTreeMap<AgentIndex, Pool>);
+
+/// The executors whose resources have been accounted for.
+type Executors<'a> = BTreeSet<(AgentIndex, &'a str)>;
+
+fn executor_of(task: &TaskRecord) -> Option<(AgentIndex, &str)> {
+    Some((task.agent, &task.executor.as_ref()?.id))
+}
 
 /// What releasing these resources takes: a volume is destroyed, and its disk is then unreserved like the rest.
 fn releases_of(pool: &Pool) -> impl Iterator<Item = Lot> {
@@ -65,31 +73,35 @@ impl Releases {
     }
 
     /// Takes out what a task held, with its executor's if that is not yet among `executors`. Returns what is not there.
-    fn take<'a>(
-        &mut self,
-        cluster: &'a Cluster,
-        task: TaskIndex,
-        executors: &mut BTreeSet<(AgentIndex, &'a str)>,
-    ) -> Vec<Lot> {
-        let record = &cluster.tasks()[task];
-        let executor = record.executor.iter().filter(|executor| executors.insert((record.agent, &executor.id)));
+    fn take(&mut self, record: &TaskRecord, executors: &Executors) -> Vec<Lot> {
+        let executor =
+            record.executor.iter().filter(|_| executor_of(record).is_some_and(|it| !executors.contains(&it)));
         let held = releases_of(&record.resources).chain(executor.flat_map(|executor| releases_of(&executor.resources)));
         let released = self.0.entry(record.agent).or_default();
         held.filter(|lot| !released.take(lot)).collect()
     }
 }
 
-/// The last launch before the window of each name that a selector matches.
-fn launches_before(selector: &Selector, cluster: &Cluster, first: TaskIndex) -> Vec<TaskIndex> {
-    let earlier = |task: TaskIndex| {
-        let name = &cluster.tasks()[task].name;
-        let by_name = selector.pattern.matches(name);
-        let is_it = |at: &usize| {
-            cluster.tasks()[*at].started && (*at == task || (by_name && cluster.tasks()[*at].name == *name))
-        };
-        (0..first.min(task + 1)).rev().find(is_it)
-    };
-    selector.tasks(cluster).into_iter().filter_map(earlier).collect()
+/// Each name's last launch before the window, found by going back no further than is needed.
+struct LastLaunches<'a> {
+    unseen: &'a [TaskRecord],
+    seen: HashMap<&'a str, TaskIndex>,
+}
+
+impl<'a> LastLaunches<'a> {
+    fn before(window: &Window, cluster: &'a Cluster) -> Self {
+        Self { unseen: &cluster.tasks()[..window.first_task], seen: HashMap::default() }
+    }
+
+    fn of(&mut self, name: &str) -> Option<TaskIndex> {
+        while !self.seen.contains_key(name) {
+            let launch = self.unseen.split_off_last()?;
+            if launch.started {
+                self.seen.entry(&launch.name).or_insert(self.unseen.len());
+            }
+        }
+        Some(self.seen[name])
+    }
 }
 
 impl Expectation for Unreserved {
@@ -97,17 +109,27 @@ impl Expectation for Unreserved {
         let (cluster, window) = (stage.cluster(), &stage.world.window);
         let (mut left, mut executors) = (Releases::in_window(window), BTreeSet::new());
         let (mut actual, mut notes) = (Vec::new(), Vec::new());
+        let mut last_launches = LastLaunches::before(window, cluster);
         for selector in &self.tasks {
             let holds_some = |task: &TaskIndex| {
                 cluster.tasks()[*task].footprint().any(|lot| lot.is_dynamic() || lot.volume.is_some())
             };
-            let tasks = launches_before(selector, cluster, window.first_task);
+            let before_window = |task: TaskIndex| match &cluster.tasks()[task] {
+                record if record.started && task < window.first_task => Some(task),
+                record if selector.pattern.matches(&record.name) => last_launches.of(&record.name),
+                _ => None,
+            };
+            let tasks: Vec<_> = selector.tasks(cluster).into_iter().filter_map(before_window).collect();
             if tasks.is_empty() || !tasks.iter().all(holds_some) {
                 let cause =
                     format!("`{selector}` held no reservation before this window, so none can have been released");
                 return Err(Failure::unmet(cause).and(|error| error.at(&selector.node.span)));
             }
-            let kept: Vec<_> = tasks.into_iter().flat_map(|task| left.take(cluster, task, &mut executors)).collect();
+            let mut kept = Vec::new();
+            for record in tasks.into_iter().map(|task| &cluster.tasks()[task]) {
+                kept.extend(left.take(record, &executors));
+                executors.extend(executor_of(record));
+            }
             match kept.is_empty() {
                 true => actual.push(selector.node.to_yaml()),
                 false => notes.push(format!("of what `{selector}` held, this was not released: {}", brief_list(kept))),
@@ -123,14 +145,12 @@ impl Expectation for Unreserved {
             else {
                 continue;
             };
-            let (mut rest, mut with_its) =
-                (Releases(BTreeMap::from([(record.agent, pool.clone())])), executors.clone());
-            if rest.take(cluster, task, &mut with_its).is_empty() {
-                let is_last =
-                    !cluster.tasks()[task + 1..window.first_task].iter().any(|it| it.started && it.name == record.name);
+            let mut rest = Releases(BTreeMap::from([(record.agent, pool.clone())]));
+            if rest.take(record, &executors).is_empty() {
+                let is_last = last_launches.of(&record.name) == Some(task);
                 actual.push(if is_last { record.name.as_str().into() } else { Yaml::from(record.id.as_str()) });
                 left.0.extend(rest.0);
-                executors = with_its;
+                executors.extend(executor_of(record));
             }
         }
         let strays = left.0.iter().filter(|(_, pool)| !pool.is_empty());
