@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use tempfile::TempDir;
+
 use super::Exploration;
 use super::config::Listed;
 use super::moves::{Compiler, Move};
@@ -11,7 +13,7 @@ use crate::model::CallKind;
 use crate::run::{Case, Evidence, Plan, Play};
 use crate::spec::Span;
 use crate::steps::{Body, Failure, FailureKind, Outcome, Stage, Step};
-use crate::world::{Pulse, World};
+use crate::world::{Pulse, World, catch_panic};
 
 /// Where the moves of a run come from: a chooser, or a list to replay.
 pub(super) trait Mover {
@@ -19,6 +21,9 @@ pub(super) trait Mover {
 
     /// Says whether the last move could happen.
     fn played(&mut self, _happened: bool) {}
+
+    /// Sees the world after the last move, and the moves that are about to heal it.
+    fn healing(&mut self, _world: &World, _moves: &[Move]) {}
 
     /// Sees the end of a run that passed.
     fn finished(&mut self, _plan: &Plan, _world: &World) {}
@@ -31,8 +36,9 @@ impl Mover for std::slice::Iter<'_, Move> {
 }
 
 /// How far a failing run got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Phase {
+    #[default]
     Moves,
     Healing,
     Stabilizing,
@@ -42,6 +48,15 @@ pub(super) enum Phase {
     End,
     /// A callback never returned.
     Stuck,
+}
+
+/// What a run has done so far.
+#[derive(Default)]
+struct Course {
+    moves: Vec<Move>,
+    healing: Vec<Move>,
+    phase: Phase,
+    evidence: Evidence,
 }
 
 /// A run that failed.
@@ -64,6 +79,14 @@ impl Broken {
             FailureKind::Scheduler => (kind, None, diagnostic.message.split(": ").next().unwrap_or_default()),
             _ => (kind, diagnostic.span.as_ref(), ""),
         }
+    }
+
+    /// Names one folder in place of another.
+    fn rename(&mut self, from: &TempDir, to: &TempDir) {
+        let (from, to) = (from.path().to_string_lossy(), to.path().to_string_lossy());
+        let details = &mut *self.failure.diagnostic;
+        let texts = details.notes.iter_mut().chain([&mut details.message]).chain(&mut self.evidence.output);
+        texts.for_each(|text| *text = text.replace(&*from, &to));
     }
 }
 
@@ -121,31 +144,37 @@ impl<'a> Runner<'a> {
     }
 
     pub(super) fn run(&mut self, mover: &mut dyn Mover) -> Option<Box<Broken>> {
-        // Each run has a `<tmp>` of its own, and so a plan of its own.
-        let fresh = self.plan.tmp.as_ref().and_then(|_| Plan::new(self.case).ok());
-        let plan = fresh.as_ref().unwrap_or(self.plan);
-        let mut play = Play::new(plan, self.pulse);
-        let (mut moves, mut healing, mut phase) = (Vec::new(), Vec::new(), Phase::Moves);
-        let outcome = self.play_through(plan, &mut play, mover, (&mut moves, &mut healing, &mut phase));
-        let world = &mut play.stage.world;
-        let broken = match outcome {
-            Ok(()) => {
-                mover.finished(plan, world);
-                None
-            }
-            Err(failure) => Some(Box::new(Broken { failure, evidence: Evidence::of(world), moves, healing, phase })),
-        };
-        drop(world.stop());
-        broken
+        let (mut fresh, mut course) = (None, Course::default());
+        // A step's own type is the user's code too, and a thread that died of it would report nothing.
+        let outcome = catch_panic(|| {
+            // Each run has a `<tmp>` of its own, and so a plan of its own.
+            fresh = self.plan.tmp.as_ref().and_then(|_| Plan::new(self.case).ok());
+            self.attempt(fresh.as_ref().unwrap_or(self.plan), mover, &mut course)
+        });
+        let panicked = |panic| Err(Failure::new(FailureKind::Scheduler, format!("the case {panic}")));
+        let failure = outcome.unwrap_or_else(panicked).err()?;
+        let Course { moves, healing, phase, evidence } = course;
+        let mut broken = Box::new(Broken { failure, evidence, moves, healing, phase });
+        // Only the case's own folder is shown as `<tmp>`.
+        if let Some((from, to)) = fresh.and_then(|plan| plan.tmp).zip(self.plan.tmp.as_ref()) {
+            broken.rename(&from, to);
+        }
+        Some(broken)
     }
 
-    fn play_through(
-        &mut self,
-        plan: &Plan,
-        play: &mut Play,
-        mover: &mut dyn Mover,
-        (moves, healing, phase): (&mut Vec<Move>, &mut Vec<Move>, &mut Phase),
-    ) -> Outcome {
+    fn attempt(&mut self, plan: &Plan, mover: &mut dyn Mover, course: &mut Course) -> Outcome {
+        let mut play = Play::new(plan, self.pulse);
+        let outcome = self.play_through(plan, &mut play, mover, course);
+        let world = &mut play.stage.world;
+        match outcome {
+            Ok(()) => mover.finished(plan, world),
+            Err(_) => course.evidence = Evidence::of(world),
+        }
+        outcome.and(world.stop().map_err(Failure::from))
+    }
+
+    fn play_through(&mut self, plan: &Plan, play: &mut Play, mover: &mut dyn Mover, course: &mut Course) -> Outcome {
+        let Course { moves, healing, phase, .. } = course;
         let Some(exploration) = &plan.exploration else { return Ok(()) };
         play.steps().map_err(|(_, failure)| failure)?;
         self.pulse.set_step(None);
@@ -165,7 +194,9 @@ impl<'a> Runner<'a> {
             armed.observe(&stage.world);
         }
         *phase = Phase::Healing;
-        for next in armed.healing(&stage.world) {
+        let repairs = armed.healing(&stage.world);
+        mover.healing(&stage.world, &repairs);
+        for next in repairs {
             healing.push(next.clone());
             self.play_move(&next, exploration, stage)?;
         }

@@ -1,5 +1,6 @@
 //! How an exploration is steered from outside, and what it found.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
@@ -15,6 +16,8 @@ pub(crate) struct Settings {
     pub shard: Option<(u64, u64)>,
     /// Threads for the runs of one case; 0 means 1.
     pub jobs: usize,
+    /// The folder, which exists, that shrunk specs will be saved in. They name a command's folder from there.
+    pub saved_in: Option<PathBuf>,
     /// Counts the runs that have been played, over all cases.
     pub runs_played: Arc<AtomicU64>,
 }
@@ -31,7 +34,7 @@ pub(crate) struct Findings {
     pub counterexample: Option<Counterexample>,
 }
 
-/// A failing run as an ordinary spec, which fails in the same way wherever it is saved.
+/// A failing run as an ordinary spec, which fails in the same way: in `Settings::saved_in`, or else anywhere.
 #[derive(Clone, Debug)]
 pub(crate) struct Counterexample {
     /// A file name for it, without folder or extension.

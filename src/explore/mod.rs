@@ -39,7 +39,8 @@ pub(crate) fn explore(case: &Case, plan: &Arc<Plan>, options: &Options, desk: &D
     let mut findings = summarize(exploration, &tally, seed);
     if let Some((run, found)) = tally.broken {
         let broken = reduce(found, Runner::new(case, plan, exploration, &desk.pulse), plan, options);
-        findings.counterexample = Some(script::write(case, plan, exploration, &broken, (seed, run)));
+        let saved_in = options.explore.saved_in.as_deref();
+        findings.counterexample = Some(script::write(case, plan, exploration, &broken, (seed, run), saved_in));
         let note = format!("found in run {run} of the exploration, with seed {seed}");
         record.outcome =
             CaseOutcome::Failed(broken.failure.with_notes([note]).and(|error| error.at(&exploration.span)));
@@ -48,6 +49,9 @@ pub(crate) fn explore(case: &Case, plan: &Arc<Plan>, options: &Options, desk: &D
         record.outcome = CaseOutcome::NotRun;
     } else if let Some(&[mention, ..]) = tally.unmatched.as_deref() {
         record.outcome = CaseOutcome::Failed(plan.names.explain(mention, &Cluster::default()));
+    } else if let Some((step, trap)) = tally.unsprung {
+        let failure = Failure::from(trap).with_notes(["no run of the exploration brought such a call either".into()]);
+        record.outcome = CaseOutcome::Failed(failure.and(|error| plan.steps[step].place(error)));
     }
     record.findings = Some(Box::new(findings));
 }

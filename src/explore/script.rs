@@ -1,5 +1,7 @@
 //! Writing a run as an ordinary spec that needs no other file.
 
+use std::path::Path;
+
 use super::Exploration;
 use super::attempt::{Broken, Phase};
 use super::findings::Counterexample;
@@ -19,7 +21,7 @@ pub(crate) struct Portable {
 impl Portable {
     /// `header` is the spec's keys with their parameters replaced, and `context` is as yet untouched by its steps.
     pub(crate) fn new(header: &Node, context: &Context) -> Self {
-        let scheduler = Mapping::from_iter([(context.scheduler_name().into(), context.portable_configuration())]);
+        let scheduler = Mapping::from_iter([(context.scheduler_name().into(), configuration(context))]);
         let kept =
             ["cluster", "allow", "clock"].into_iter().filter_map(|key| Some((key.into(), header.get(key)?.to_yaml())));
         Self { header: [("scheduler".into(), scheduler.into())].into_iter().chain(kept).collect(), steps: Vec::new() }
@@ -27,17 +29,51 @@ impl Portable {
 
     /// Adds a step that `context` has just compiled.
     pub(crate) fn push(&mut self, step: &Node, context: &Context) {
-        self.steps.push(rewrite(step, context, &|restart| {
+        let written = rewrite(step, context, &|restart| {
             let mut names_file = false;
             restart.each_scalar(&mut |text| names_file |= text == "from");
             names_file
-        }));
+        });
+        // Its call may have come in other runs alone, or only because of the bug.
+        let awaits_call =
+            step.get("drop_calls").or_else(|| step.get("restart_scheduler")?.get("crash_after")).is_some();
+        self.steps.push(if awaits_call {
+            Mapping::from_iter([("if_possible".into(), written)]).into()
+        } else {
+            written
+        });
     }
 
     /// A step that may come at any moment, so that a new configuration must be written out whole.
     pub(super) fn step(step: &Node, context: &Context) -> Yaml {
         rewrite(step, context, &|_| true)
     }
+}
+
+/// The only key of a map that stands for a folder until it is known where the spec goes. A spec's own keys are text.
+const FOLDER: Yaml = Yaml::Null;
+
+fn configuration(context: &Context) -> Yaml {
+    mark_folder(context.portable_configuration(), &context.configuration().0)
+}
+
+/// Marks a command's `dir` if it is in full only because it was made portable.
+fn mark_folder(mut portable: Yaml, given: &Node) -> Yaml {
+    let as_given = given.get("dir").map(Node::to_yaml);
+    if let Some(folder) = portable.get_mut("dir").filter(|folder| as_given.as_ref() != Some(folder)) {
+        *folder = Mapping::from_iter([(FOLDER, folder.clone())]).into();
+    }
+    portable
+}
+
+/// The way from one folder to another, if they have more than the root in common.
+fn relative(from: &Path, to: &Path) -> Option<String> {
+    let (from, to) = (from.canonicalize().ok()?, to.canonicalize().ok()?);
+    let mut shared = from.ancestors().filter(|above| above.parent().is_some()).enumerate();
+    let (up, down) = shared.find_map(|(up, above)| Some((up, to.strip_prefix(above).ok()?)))?;
+    let parts: Vec<_> =
+        std::iter::repeat_n("..".into(), up).chain(down.iter().map(|it| it.to_string_lossy())).collect();
+    Some(if parts.is_empty() { ".".into() } else { parts.join("/") })
 }
 
 fn rewrite(step: &Node, context: &Context, is_written_whole: &dyn Fn(&Node) -> bool) -> Yaml {
@@ -49,23 +85,46 @@ fn rewrite(step: &Node, context: &Context, is_written_whole: &dyn Fn(&Node) -> b
         "always" => argument.one_or_many().iter().map(|rule| rewrite(rule, context, is_written_whole)).collect(),
         "restart_scheduler" if reconfigures() && is_written_whole(argument) => {
             let mut restart = argument.keeping(|key| !is_configuration(key)).to_yaml();
-            restart["config"] = context.portable_configuration();
+            restart["config"] = configuration(context);
             restart
         }
-        name => context.portable_step(name, argument).unwrap_or_else(|| argument.to_yaml()),
+        name => {
+            context.portable_step(name, argument).map_or_else(|| argument.to_yaml(), |it| mark_folder(it, argument))
+        }
     };
     Mapping::from_iter([(name.text().into(), argument)]).into()
 }
 
-/// Makes every text read back as it is, but for the built-in parameters.
-fn protected(value: &Yaml, protect: &impl Fn(&str) -> String) -> Yaml {
-    match value {
-        Yaml::String(text) => protect(text).into(),
-        Yaml::Sequence(items) => items.iter().map(|item| protected(item, protect)).collect(),
-        Yaml::Mapping(entries) => {
-            Yaml::Mapping(entries.iter().map(|(key, it)| (protected(key, protect), protected(it, protect))).collect())
+/// Settles a run's values for the file that they go in.
+struct Writer<'a> {
+    late_parameters: &'static [&'static str],
+    tmp: Option<&'a Path>,
+    saved_in: Option<&'a Path>,
+}
+
+impl Writer<'_> {
+    /// Makes a text read back as it is, but for the built-in parameters.
+    fn text(&self, text: &str) -> String {
+        self.without_tmp(&escape_parameters(text, self.late_parameters))
+    }
+
+    fn without_tmp(&self, text: &str) -> String {
+        self.tmp.map_or_else(|| text.to_owned(), |folder| text.replace(&*folder.to_string_lossy(), "<tmp>"))
+    }
+
+    fn value(&self, value: &Yaml) -> Yaml {
+        if let Some(folder) = value.get(FOLDER).and_then(Yaml::as_str) {
+            let way = self.saved_in.and_then(|from| relative(from, folder.as_ref()));
+            return self.text(way.as_deref().unwrap_or(folder)).into();
         }
-        other => other.clone(),
+        match value {
+            Yaml::String(text) => self.text(text).into(),
+            Yaml::Sequence(items) => items.iter().map(|item| self.value(item)).collect(),
+            Yaml::Mapping(entries) => {
+                Yaml::Mapping(entries.iter().map(|(key, it)| (self.value(key), self.value(it))).collect())
+            }
+            other => other.clone(),
+        }
     }
 }
 
@@ -93,14 +152,12 @@ pub(super) fn write(
     exploration: &Exploration,
     broken: &Broken,
     (seed, run): (u64, u64),
+    saved_in: Option<&Path>,
 ) -> Counterexample {
-    let tmp = plan.tmp.as_ref().map(|folder| folder.path().to_string_lossy());
-    let protect = |text: &str| {
-        let escaped = escape_parameters(text, exploration.context.late_parameters());
-        tmp.as_ref().map_or_else(|| escaped.clone(), |folder| escaped.replace(folder.as_ref(), "<tmp>"))
-    };
+    let tmp = plan.tmp.as_ref().map(|folder| folder.path());
+    let writer = Writer { late_parameters: exploration.context.late_parameters(), tmp, saved_in };
     let line = |step: &Yaml| {
-        let text = flow(&protected(step, &protect));
+        let text = flow(&writer.value(step));
         format!("  - {}\n", if step.is_mapping() { &text[1..text.len() - 1] } else { &text })
     };
     let what = match &broken.failure.kind {
@@ -115,8 +172,8 @@ pub(super) fn write(
     let tail = tail(exploration, broken);
     let spec = format!(
         "# Shrunk from run {run} of an exploration with seed {seed}. What broke:\n# {}\n{}steps:\n{}  # The run:\n{}",
-        comment(&broken.failure.diagnostic.message),
-        block(&protected(&header.into(), &protect)),
+        comment(&writer.without_tmp(&broken.failure.diagnostic.message)),
+        block(&writer.value(&header.into())),
         exploration.start.steps.iter().map(line).collect::<String>(),
         tail.iter().map(line).collect::<String>(),
     );

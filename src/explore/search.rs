@@ -12,7 +12,7 @@ use super::chooser::Chooser;
 use super::config::Fault;
 use super::moves::Move;
 use crate::run::{Case, Options, Plan, Watchdog, hang, locked, spawn};
-use crate::world::{Pulse, World};
+use crate::world::{Pulse, Trap, World};
 
 /// What a stretch of runs came to.
 #[derive(Default)]
@@ -22,6 +22,8 @@ pub(super) struct Tally {
     pub counts: Vec<u64>,
     /// The names that no run has matched, if any run has ended well.
     pub unmatched: Option<Vec<usize>>,
+    /// If every run ended with a fault of the spec's own steps still waiting for its call: that step and fault.
+    pub unsprung: Option<(usize, Trap)>,
     /// The first run that failed.
     pub broken: Option<(u64, Box<Broken>)>,
 }
@@ -32,6 +34,10 @@ impl Tally {
     }
 
     fn add(&mut self, later: Self) {
+        self.unsprung = match self.runs {
+            0 => later.unsprung,
+            _ => self.unsprung.zip(later.unsprung).map(|(one, other)| one.max(other)),
+        };
         self.runs += later.runs;
         self.counts.iter_mut().zip(later.counts).for_each(|(count, more)| *count += more);
         if let Some(also) = later.unmatched {
@@ -90,6 +96,11 @@ impl Mover for RandomMover<'_> {
         self.counted.take().into_iter().for_each(|at| self.tally.counts[at] += u64::from(happened));
     }
 
+    fn healing(&mut self, world: &World, moves: &[Move]) {
+        self.tally.unsprung = world.traps().unsprung();
+        locked(&self.seat.moves).extend_from_slice(moves);
+    }
+
     fn finished(&mut self, plan: &Plan, world: &World) {
         if self.unmatched.as_ref().is_none_or(|names| !names.is_empty()) {
             *self.unmatched = Some(plan.names.unmatched(&world.cluster).map(|(mention, _)| mention).collect());
@@ -133,7 +144,9 @@ impl Search {
         }
         self.options.explore.runs_played.fetch_add(1, Relaxed);
         let (waiting, sum) = &mut *locked(&self.results);
-        waiting.insert(turn, Tally { runs: 1, broken: broken.map(|broken| (self.run_number(turn), broken)), ..tally });
+        let broken = broken.map(|broken| (self.run_number(turn), broken));
+        // A run that was given up as stuck may yet return, and has failed all the same.
+        waiting.entry(turn).or_insert(Tally { runs: 1, broken, ..tally });
         while let Some(next) = waiting.remove(&sum.runs).filter(|_| sum.broken.is_none()) {
             sum.add(next);
         }
@@ -161,6 +174,7 @@ pub(super) fn search(case: &Case, plan: &Arc<Plan>, exploration: &Exploration, o
         spawn(move || search.work(&its_seat, &alive)).ok().map(|_| (seat, ended, Watchdog::default()))
     };
     let mut seats: Vec<_> = (0..settings.jobs.max(1)).filter_map(start).collect();
+    assert!(!seats.is_empty(), "no thread could be started for the runs");
     while let Some((_, ended, _)) = seats.last() {
         if ended.recv_timeout(Duration::from_millis(50)) == Err(RecvTimeoutError::Disconnected) {
             seats.pop();

@@ -7,7 +7,8 @@ use pretty_assertions::assert_eq;
 
 use super::Settings;
 use crate::run::{CaseOutcome, CaseRecord, Options, Suite};
-use crate::{Definition, Driver, Event, Name, Profile, Resources, Scheduler, Schedulers, Task, TaskState};
+use crate::{Definition, Driver, Event, Name, OfferFrom, Profile, Request, Resources};
+use crate::{Scheduler, Schedulers, Task, TaskState};
 
 #[derive(Clone, Default, serde::Deserialize)]
 #[serde(default)]
@@ -15,7 +16,26 @@ struct Config {
     forgets_failures: bool,
     /// Panics at the first failure that any instance sees.
     is_flaky: bool,
+    /// Panics on being dropped, if it has launched twice.
+    ends_badly: bool,
+    /// Does not return, while the test lasts, on registering after a failover.
+    hangs_on_reconnecting: bool,
     tag: Name,
+}
+
+/// A request whose own code panics outside any callback, once its pattern has become a name.
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Faulty {
+    task: Name,
+}
+
+impl Request for Faulty {
+    const NAME: &str = "faulty";
+
+    fn then_offer(&self) -> Option<OfferFrom> {
+        assert!(self.task != "db", "a faulty step");
+        None
+    }
 }
 
 /// Keeps one task running.
@@ -31,6 +51,9 @@ impl Scheduler for Keeper {
             Event::Status(status) if !status.state.is_active() => {
                 assert!(!self.0.is_flaky || FLAKES.fetch_add(1, Relaxed) > 0)
             }
+            Event::Registered { .. } if self.1 > 0 && self.0.hangs_on_reconnecting => loop {
+                std::thread::park()
+            },
             Event::Registered { .. } => {}
             _ => return,
         }
@@ -41,11 +64,31 @@ impl Scheduler for Keeper {
     }
 }
 
+impl Drop for Keeper {
+    fn drop(&mut self) {
+        assert!(!self.0.ends_badly || self.1 < 2, "a bad end");
+    }
+}
+
 fn explore(text: &str, settings: Settings) -> CaseRecord {
+    run(text, &Options { explore: settings, ..Options::default() })
+}
+
+fn run(text: &str, options: &Options) -> CaseRecord {
     let keeper = Definition::new("keeper", |config: &Config, _| Ok(Keeper(config.clone(), 0)))
-        .profile(|_| Profile::without_offers());
+        .profile(|_| Profile::without_offers())
+        .request(|_, _: &Faulty, _| Ok(()));
     let suite = Suite::of_text(Schedulers::from(keeper), Path::new("keeper.yaml"), text);
-    suite.run(&Options { explore: settings, ..Options::default() }, |_| {}).cases.remove(0)
+    suite.run(options, |_| {}).cases.remove(0)
+}
+
+/// The cause of a case's failure, which its shrunk spec must give too.
+#[track_caller]
+fn reproduced(text: &str, options: &Options) -> String {
+    let cause = |record: &CaseRecord| record.failure().expect("it fails").diagnostic.message.clone();
+    let found = run(text, options);
+    assert_eq!(cause(&found), cause(&run(found.counterexample().unwrap(), options)));
+    cause(&found)
 }
 
 fn spec(config: &str, explore: &str) -> String {
@@ -166,4 +209,87 @@ fn what_never_could_happen_is_reported() {
 fn a_failure_that_does_not_replay_still_fails() {
     let record = explore(&spec("is_flaky: true", RUNS_AGAIN), Settings::default());
     assert!(record.failure().unwrap().diagnostic.message.starts_with("the scheduler is nondeterministic"));
+}
+
+#[test]
+fn a_panic_outside_a_callback_fails() {
+    let cause = reproduced(&spec("", "faults: [], actions: [faulty: {task: d*}]"), &Options::default());
+    assert!(cause.ends_with("a faulty step"), "{cause}");
+}
+
+#[test]
+fn a_panic_in_the_schedulers_destructor_fails() {
+    let cause = reproduced(&spec("ends_badly: true", RUNS_AGAIN), &Options::default());
+    assert!(cause.ends_with("a bad end"), "{cause}");
+}
+
+#[test]
+fn a_hang_while_healing_is_written_out_with_the_healing() {
+    let text = spec("hangs_on_reconnecting: true", "faults: [], moves: 1, runs: 1, seed: 1");
+    let options = Options { watchdog: std::time::Duration::from_millis(500), ..Options::default() };
+    let cause = reproduced(&text.replace("[stabilize]", "[stabilize, disconnect]"), &options);
+    assert!(cause.starts_with("the scheduler did not return"), "{cause}");
+}
+
+fn after_fault(fault: &str, config: &str, explore: &str) -> String {
+    spec(config, explore).replace("[stabilize]", &format!("[stabilize, {fault}]"))
+}
+
+#[test]
+fn a_fault_among_the_steps_must_strike_in_some_run() {
+    for fault in ["drop_calls: {CALL: 1}", "restart_scheduler: {crash_after: CALL}"] {
+        let record = |fault: &str, call| {
+            let text = after_fault(&fault.replace("CALL", call), "", "faults: [task_failed]");
+            explore(&text, Settings::default())
+        };
+        let idle = record(fault, "kill");
+        let error = &idle.failure().expect("no kill ever comes").diagnostic;
+        assert!(error.message.starts_with("this fault met no `kill` call"), "{error}");
+        assert_eq!(error.span.as_ref().unwrap().text(), fault.replace("CALL", "kill"));
+        assert!(matches!(record(&format!("if_possible: {{{fault}}}"), "kill").outcome, CaseOutcome::Passed));
+    }
+    let in_some_runs = after_fault("drop_calls: {launch: 1}", "", "faults: [task_failed]");
+    assert!(matches!(explore(&in_some_runs, Settings::default()).outcome, CaseOutcome::Passed));
+}
+
+#[test]
+fn a_shrunk_spec_passes_once_mended_though_a_fault_of_its_own_steps_meets_no_call() {
+    for fault in ["drop_calls: {kill: 1}", "restart_scheduler: {crash_after: kill}"] {
+        let found = explore(&after_fault(fault, "ends_badly: true", RUNS_AGAIN), Settings::default());
+        assert!(found.counterexample().unwrap().contains(&format!("  - if_possible: {{{fault}}}\n  # The run:")));
+        let mended = found.counterexample().unwrap().replace("badly: true", "badly: false");
+        assert!(matches!(explore(&mended, Settings::default()).outcome, CaseOutcome::Passed));
+    }
+}
+
+#[test]
+fn a_failure_does_not_name_the_folder_of_its_run() {
+    let text = spec("tag: <tmp>", "faults: [], eventually: [expect_tasks: {db: {env: {TAG: x}}}]");
+    let cause = reproduced(&text, &Options::default());
+    assert!(cause.ends_with("actual <tmp>"), "{cause}");
+    assert!(explore(&text, Settings::default()).counterexample().unwrap().contains("actual <tmp>\n"));
+}
+
+#[cfg(feature = "adapters")]
+#[test]
+fn a_saved_spec_names_the_commands_folder_from_where_it_is_saved() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).canonicalize().unwrap();
+    let example = root.join("examples/python");
+    let declares = "[submit: {arguments: {name: task, resources: resources}}, expect_waiting: {answer: [text]}]";
+    let shrunk = |dir: &str, saved_in: Option<&str>| {
+        let text = format!(
+            "scheduler: {{process: {{command: [python3, scheduler.py], dir: {dir:?}, declares: {declares}}}}}
+cluster: {{agents: {{a1: {{cpus: 1}}}}}}
+explore: {{moves: 1, faults: [], eventually: [expect_agent: {{agent: a1, free: {{}}}}]}}"
+        );
+        let explore = Settings { saved_in: saved_in.map(|folder| root.join(folder)), ..Settings::default() };
+        let suite = Suite::of_text(Schedulers::built_in(), &example.join("specs/a.yaml"), &text);
+        let found = suite.run(&Options { explore, ..Options::default() }, |_| {}).cases.remove(0);
+        let spec = found.counterexample().unwrap_or_else(|| panic!("{:?}", found.outcome));
+        spec.lines().find_map(|line| line.strip_prefix("    dir: ")).unwrap().to_owned()
+    };
+    assert_eq!(shrunk("..", Some("specs/explore")), "../../examples/python");
+    assert_eq!(shrunk("..", Some("examples/python")), ".");
+    assert_eq!(Path::new(&shrunk("..", None)), example.join("specs/.."));
+    assert_eq!(Path::new(&shrunk(example.to_str().unwrap(), Some("specs"))), example);
 }
