@@ -276,3 +276,14 @@ fn a_report_replaces_any_old_file_but_one_that_the_specs_read() {
     project.run(&["run", "--json", "old.json"]).exits(0);
     assert_eq!(project.json("old.json")["verdict"], "passed");
 }
+
+#[test]
+fn a_file_that_the_specs_read_is_kept_though_it_looks_like_a_report() {
+    let project =
+        Project::with(&[("a.yaml", "scheduler: {process: {command: [run, own]}}\nsteps: [expect_no_violation]")]);
+    for text in ["", r#"{"format_version":1,"queues":{}}"#, "<?xml version=\"1.0\"?>\n<configuration/>"] {
+        project.write("specs/own", text);
+        project.run(&["check", "--junit", "specs/own"]).exits(2).says("the specs read that file");
+        assert_eq!(project.read("specs/own"), text);
+    }
+}

@@ -100,15 +100,21 @@ fn check_name(path: &Path) -> io::Result<()> {
     }
 }
 
+/// How each report begins. A deployed file may be JSON or XML too.
+const OPENINGS: [&str; 3] = [
+    r#"{"format_version":1,"verdict":"#,
+    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"schedspec\"",
+    "<!doctype html>",
+];
+
 /// Finding what a run reads takes a pass over its cases, which an earlier report does not need.
 fn check_unread(path: &Path, suite: &Suite) -> io::Result<()> {
     let mut head = Vec::new();
     if path.is_file() {
-        File::open(path)?.take(64).read_to_end(&mut head)?;
+        File::open(path)?.take(128).read_to_end(&mut head)?;
     }
-    let is_report =
-        head.is_empty() || head.starts_with(b"<") || String::from_utf8_lossy(&head).contains("format_version");
-    if !is_report && suite.reads(&path.canonicalize()?) {
+    let is_report = OPENINGS.iter().any(|opening| head.starts_with(opening.as_bytes()));
+    if !is_report && path.is_file() && suite.reads(&path.canonicalize()?) {
         Err(io::Error::other("the specs read that file"))
     } else {
         Ok(())
@@ -122,4 +128,14 @@ fn create(path: &Path) -> io::Result<File> {
 
 fn unwritable(path: &Path, cause: &io::Error) -> Diagnostic {
     Diagnostic::new(format!("cannot write the report {}: {cause}", path.display()))
+}
+
+#[cfg(all(test, feature = "reports"))]
+#[test]
+fn an_earlier_report_is_known_by_its_opening() {
+    for (write, opening) in [json::write, super::junit::write, super::html::write].into_iter().zip(OPENINGS) {
+        let mut report = Vec::new();
+        write(&Run::default(), &mut report).unwrap();
+        assert!(report.starts_with(opening.as_bytes()), "{opening}");
+    }
 }
