@@ -1,5 +1,5 @@
-# Shrunk from an exploration that expected suppression a minute after healing. Nothing tells a scheduler that its
-# suppress was lost until another offer comes, and its declines put that off for an hour.
+# Nothing tells a scheduler that its suppress was lost until another offer comes, and its declines put that off for
+# an hour.
 name: a lost suppress is made good at the next offer
 extends: ../service/_service.yaml
 steps:

@@ -1,6 +1,8 @@
 //! Writes a spec of random work under random faults. The invariants judge the way, and the end must be clean.
 
-use crate::dice::Dice;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 const SETUP: &str = "
 scheduler:
@@ -71,20 +73,23 @@ const HEAL: &str = r#"
 "#;
 
 pub fn spec(seed: u64) -> String {
-    let mut dice = Dice::new(seed);
-    let mut text = SETUP.replace("RESERVING", dice.pick(&["true", "false"]));
+    let mut dice = ChaCha8Rng::seed_from_u64(seed);
+    let mut text = SETUP.replace("RESERVING", ["true", "false"].choose(&mut dice).unwrap());
     // Each spec leaves some moves out, so that the others meet more often.
-    let moves: Vec<_> = MOVES.iter().filter(|_| dice.below(10) < 7).collect();
+    let moves: Vec<_> = MOVES.iter().filter(|_| dice.random_ratio(7, 10)).collect();
     let mut tasks = 1;
     for _ in 0..60 {
-        let template = dice.pick(&moves);
+        let template = moves.choose(&mut dice).unwrap();
         let step = template
             .replace("NEW", &format!("t{tasks}"))
-            .replace("TASK", &format!("t{}", dice.below(tasks)))
-            .replace("AGENT", dice.pick(&["n-0", "n-1", "n-2"]))
-            .replace("SIZE", dice.pick(&["1", "2", "3"]))
-            .replace("QUEUE", dice.pick(&["p.a", "p.b", "c"]))
-            .replace("CALL", dice.pick(&["accept", "accept", "decline", "kill", "reconcile", "acknowledge"]));
+            .replace("TASK", &format!("t{}", dice.random_range(0..tasks)))
+            .replace("AGENT", ["n-0", "n-1", "n-2"].choose(&mut dice).unwrap())
+            .replace("SIZE", ["1", "2", "3"].choose(&mut dice).unwrap())
+            .replace("QUEUE", ["p.a", "p.b", "c"].choose(&mut dice).unwrap())
+            .replace(
+                "CALL",
+                ["accept", "accept", "decline", "kill", "reconcile", "acknowledge"].choose(&mut dice).unwrap(),
+            );
         tasks += usize::from(template.contains("NEW"));
         text += &format!("  - if_possible:\n      {step}\n");
     }

@@ -1,7 +1,6 @@
 //! Seeded properties of the `capacity` scheduler, over random trees and workloads. Each seed makes a spec.
 //! `SEEDS=100000` in the environment tries more of them.
 
-mod dice;
 mod faults;
 mod model;
 mod scenario;

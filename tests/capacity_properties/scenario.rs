@@ -1,13 +1,16 @@
 //! Writes a random spec, playing each action on the model to learn what to expect.
 
-use crate::dice::Dice;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
 use crate::model::{App, Model, Node, Number, Queue, Size, State, Task};
 
 const LABELS: [&str; 2] = ["", ", label: x"];
 
 pub struct Scenario {
     pub model: Model,
-    dice: Dice,
+    dice: ChaCha8Rng,
     pub text: String,
     /// The node whose offer the scheduler holds, and what is in that offer.
     held: Option<(usize, Size)>,
@@ -21,7 +24,7 @@ fn written([mem, cpus]: Size) -> String {
 
 impl Scenario {
     pub fn new(seed: u64) -> Self {
-        let dice = Dice::new(seed);
+        let dice = ChaCha8Rng::seed_from_u64(seed);
         let mut it = Self { model: Model::default(), dice, text: String::new(), held: None, launched: Vec::new() };
         (it.model.counted, it.model.min) = (it.pick(&[1, 2]), it.pick(&[[0, 0], [512, 1]]));
         it.model.reservations = it.pick(&[false, true]);
@@ -44,7 +47,7 @@ impl Scenario {
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        self.dice.pick(choices)
+        *choices.choose(&mut self.dice).unwrap()
     }
 
     fn pick_where(&mut self, count: usize, fits: impl Fn(&Model, usize) -> bool) -> Option<usize> {
@@ -247,7 +250,7 @@ impl Scenario {
         let live = self.model.tasks.iter().position(|task| task.state != State::Ended);
         choices
             .extend(live.map(|it| (format!("launch_task: {{name: t{it}, queue: {queue}, mem: 1}}"), "duplicate-task")));
-        let (action, code) = choices.swap_remove(self.dice.below(choices.len()));
+        let (action, code) = choices.swap_remove(self.dice.random_range(0..choices.len()));
         self.act(action);
         self.step(format!("expect_refused: {code}"));
         Some(())

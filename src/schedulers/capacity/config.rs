@@ -14,27 +14,27 @@ use crate::{Amount, Cpus, Fraction, Name, Period, Refusal, Resources, Size};
 #[schemars(rename = "CapacityConfig")]
 pub struct Config {
     /// The queues below the root, by name.
-    pub queues: IndexMap<Name, QueueConfig>,
+    pub(super) queues: IndexMap<Name, QueueConfig>,
     /// Which resources enter shares and limits. Default: `memory`.
     #[serde(default)]
-    pub calculator: Calculator,
+    pub(super) calculator: Calculator,
     /// The smallest task. Sizes and limits are rounded to a multiple of it. Default: no rounding.
     #[serde(default)]
-    pub min_allocation: Allocation,
+    pub(super) min_allocation: Allocation,
     /// The largest task. Default: none is too large.
     #[serde(default)]
-    pub max_allocation: Allocation,
+    pub(super) max_allocation: Allocation,
     /// Whether a task that does not fit a node yet may reserve it. Default: false.
     #[serde(default)]
-    pub reservations: bool,
+    pub(super) reservations: bool,
     /// Turns preemption on; `{}` does so with the default settings.
-    pub preemption: Option<Preemption>,
+    pub(super) preemption: Option<Preemption>,
     /// The `min_user_share` of queues that set none. Default: 1.
-    pub min_user_share: Option<Fraction>,
+    pub(super) min_user_share: Option<Fraction>,
     /// The `user_limit_factor` of queues that set none. Default: unset.
-    pub user_limit_factor: Option<Fraction>,
+    pub(super) user_limit_factor: Option<Fraction>,
     /// The `max_am_share` of queues that set none. Default: 0.1.
-    pub max_am_share: Option<Fraction>,
+    pub(super) max_am_share: Option<Fraction>,
 }
 
 /// One queue. It takes from its parent the user and master settings and the accessible labels that it leaves out.

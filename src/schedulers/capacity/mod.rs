@@ -1,5 +1,6 @@
 //! Queues with entitlements, after YARN's CapacityScheduler. `docs/capacity.md` states its rules.
 
+mod by_hand;
 mod config;
 mod deadlines;
 mod exact;
@@ -14,7 +15,7 @@ mod placement;
 mod preemption;
 mod queues;
 mod readings;
-pub mod steps;
+mod steps;
 mod store;
 mod submit;
 mod tree;
@@ -28,11 +29,11 @@ use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
-pub use self::config::{Allocation, Calculator, Config, LabelConfig, Preemption, QueueConfig};
+use self::by_hand::ByHand;
+pub use self::config::Config;
 use self::deadlines::Deadlines;
 use self::offers::Drill;
 use self::partition::{Partition, PartitionId};
-use self::queues::ByHand;
 use self::steps::{Heartbeat, Settle};
 use self::tree::{QueueId, ROOT, Tree};
 use self::work::{App, AppId, Batch, TaskId, User, Work};
@@ -118,7 +119,7 @@ pub struct Capacity {
 }
 
 impl Capacity {
-    fn start(config: &Config, driver: &mut dyn Driver) -> Result<Self, Refusal> {
+    pub(super) fn start(config: &Config, driver: &mut dyn Driver) -> Result<Self, Refusal> {
         let rules = config::Rules::new(config)?;
         let mut scheduler = Self {
             rules,

@@ -104,8 +104,7 @@ impl Capacity {
 
     /// Sets the timer for the first round at `earliest` or later.
     fn set_round(&mut self, earliest: Duration, interval: Duration, driver: &mut dyn Driver) {
-        let nanos = earliest.as_nanos().next_multiple_of(interval.as_nanos());
-        let next = Duration::new((nanos / 1_000_000_000) as u64, (nanos % 1_000_000_000) as u32);
+        let next = Duration::from_nanos_u128(earliest.as_nanos().next_multiple_of(interval.as_nanos()));
         self.rounds.next = Some(next);
         let now = driver.now();
         driver.set_timer(TIMER, next - now);

@@ -1,37 +1,15 @@
-//! Loads the queues, and changes them and their counters on request.
+//! Loads the queues, and changes them on request.
 
 use indexmap::IndexMap;
 
 use super::Capacity;
-use super::config::{Config, QueueConfig, is_share};
+use super::config::{QueueConfig, is_share};
 use super::exact::Exact;
-use super::ledger::{Counter, Tally};
+use super::ledger::Counter;
 use super::partition::{DEFAULT, Entitlement, Partition, PartitionId, Share};
-use super::tree::{Queue, QueueId, ROOT, Settings, Tree, below_root};
-use crate::steps::queues::{AddQueue, RemoveQueue, SetEntitlement, UsageChange};
+use super::tree::{Queue, QueueId, ROOT, Tree, below_root};
+use crate::steps::queues::{AddQueue, RemoveQueue, SetEntitlement};
 use crate::{Driver, Fraction, Name, Refusal};
-
-/// How a step changes a counter by hand.
-#[derive(Clone, Copy)]
-pub enum ByHand {
-    Inc,
-    Set,
-    Dec,
-}
-
-impl Tree {
-    pub fn with_root(config: &Config) -> Self {
-        let settings = Settings {
-            min_user_share: config.min_user_share.unwrap_or(Fraction::ONE),
-            user_limit_factor: config.user_limit_factor,
-            max_am_share: config.max_am_share.unwrap_or_else(|| Fraction::new(1, 10)),
-            accessible_labels: None,
-        };
-        let mut queues = Vec::with_capacity(1 + config.queues.len());
-        queues.push(Queue { children: Some(Vec::new()), ..Queue::new("root".into(), None, settings) });
-        Self { queues, by_path: Default::default(), additions: 0 }
-    }
-}
 
 impl Capacity {
     pub(super) fn load_queues(&mut self, parent: QueueId, queues: &IndexMap<Name, QueueConfig>) -> Result<(), Refusal> {
@@ -192,44 +170,6 @@ impl Capacity {
         }
         self.detach(leaf);
         self.save_queue(leaf, driver);
-        Ok(())
-    }
-
-    pub(super) fn change_usage(&mut self, how: ByHand, change: &UsageChange) -> Result<(), Refusal> {
-        let leaf = self.tree.find_leaf(&change.queue)?;
-        let amounts = [&change.used, &change.pending, &change.reserved, &change.am_used];
-        let given = || Counter::ALL.into_iter().zip(amounts).filter_map(|(counter, it)| Some((counter, it.as_ref()?)));
-        if let Some((counter, _)) = given().find(|(_, amount)| amount.is_negative() || !amount.ports.is_empty()) {
-            return Err(Refusal::new(
-                "bad-resource",
-                format!("{} takes no negative amount and no ports", counter.name()),
-            ));
-        }
-        let id = self.partition_for(change.label.as_ref());
-        let partition = &mut self.partitions[id];
-        let difference = |now: &Tally, amount: Tally| match how {
-            ByHand::Inc => amount,
-            ByHand::Set => amount.with(-1, now),
-            ByHand::Dec => Tally::default().with(-1, &amount),
-        };
-        for (counter, amount) in given() {
-            let now = &partition.shares[leaf].ledger[counter];
-            let difference = difference(now, amount.into());
-            if now.with(1, &difference).is_negative() {
-                let cause =
-                    format!("{} of `{}` is {}, less than {amount}", counter.name(), change.queue, now.resources()?);
-                return Err(Refusal::new("underflow", cause));
-            }
-            partition.shares[ROOT].ledger[counter].with(1, &difference).resources()?;
-        }
-        for (counter, amount) in given() {
-            let difference = difference(&partition.shares[leaf].ledger[counter], amount.into());
-            partition.charge(&self.tree, leaf, counter, 1, &difference);
-        }
-        if partition.shares[leaf].waiting.floor().is_some() {
-            self.activation_due.insert(leaf);
-        }
-        self.leaf_changed(id, leaf);
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::config::{check_setting, is_share};
+use super::config::{Config, check_setting, is_share};
 use super::partition::Entitlement;
 use crate::{Fraction, Name, Refusal};
 
@@ -100,6 +100,18 @@ pub struct Tree {
 }
 
 impl Tree {
+    pub fn with_root(config: &Config) -> Self {
+        let settings = Settings {
+            min_user_share: config.min_user_share.unwrap_or(Fraction::ONE),
+            user_limit_factor: config.user_limit_factor,
+            max_am_share: config.max_am_share.unwrap_or_else(|| Fraction::new(1, 10)),
+            accessible_labels: None,
+        };
+        let mut queues = Vec::with_capacity(1 + config.queues.len());
+        queues.push(Queue { children: Some(Vec::new()), ..Queue::new("root".into(), None, settings) });
+        Self { queues, by_path: Default::default(), additions: 0 }
+    }
+
     /// The queue that a step names.
     pub fn find(&self, name: &str) -> Result<QueueId, Refusal> {
         let found = if name == "root" { Some(ROOT) } else { self.at(below_root(name)) };

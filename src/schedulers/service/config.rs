@@ -16,13 +16,13 @@ const MOST_TASKS: usize = 1_000_000;
 #[schemars(rename = "ServiceConfig")]
 pub struct Config {
     /// What its task and executor ids start with, with `.` for `/`. Default: `service`.
-    pub name: Option<Name>,
+    pub(super) name: Option<Name>,
     /// The pod types, in the order of their deployment.
-    pub pods: IndexMap<Name, PodConfig>,
+    pub(super) pods: IndexMap<Name, PodConfig>,
     /// `deploy` stands in for the default plan, and `update` for that once the service has been deployed.
     /// Any other plan waits for `start_plan`.
     #[serde(default)]
-    pub plans: IndexMap<Name, PlanConfig>,
+    pub(super) plans: IndexMap<Name, PlanConfig>,
 }
 
 /// A type of pod: tasks that share an agent and an executor.

@@ -28,12 +28,7 @@ mod waiting;
 
 use std::collections::BTreeSet;
 
-pub use commands::{ReplacePod, RestartPod, StartPlan, Uninstall};
-pub use config::{Config, Goal, PhaseConfig, PlanConfig, PodConfig, Strategy, TaskConfig};
-pub use plan::Progress;
-pub use questions::{
-    ExpectKnownTasks, ExpectPlan, ExpectPlans, ExpectPod, PlanReport, PlansReport, PodReport, StoreReport,
-};
+pub use config::Config;
 
 use crate::{Definition, Driver, Name, Profile, Refusal};
 
@@ -86,7 +81,7 @@ pub struct Service {
 
 impl Service {
     /// Starts on what the store holds, with `config` as the new target if it may follow the stored one.
-    pub fn start(config: &Config, driver: &mut dyn Driver) -> Result<Self, Refusal> {
+    pub(super) fn start(config: &Config, driver: &mut dyn Driver) -> Result<Self, Refusal> {
         let (mut configs, objections) = store::Configs::adopt(config, driver)?;
         let pods = pods::Pods::load(&mut configs, driver)?;
         let mut service = Self {

@@ -12,6 +12,7 @@ use crate::{Name, TaskState};
 /// How far a plan, phase or step has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[expect(clippy::enum_variant_names, reason = "specs write `in_progress`")]
 pub enum Progress {
     /// The latest configuration was rejected.
     Error,

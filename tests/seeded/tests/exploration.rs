@@ -1,4 +1,4 @@
-//! One general exploring spec for each scheduler finds seeded bugs that it was not written for.
+//! One general exploring spec for each scheduler finds seeded bugs, and shrinks each to a short spec.
 
 use std::fs;
 
