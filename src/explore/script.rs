@@ -60,7 +60,8 @@ fn configuration(context: &Context) -> Yaml {
 /// Marks a command's `dir` if it is in full only because it was made portable.
 fn mark_folder(mut portable: Yaml, given: &Node) -> Yaml {
     let as_given = given.get("dir").map(Node::to_yaml);
-    if let Some(folder) = portable.get_mut("dir").filter(|folder| as_given.as_ref() != Some(folder)) {
+    let was_in_full = given.get("dir").is_some_and(|folder| Path::new(folder.text()).is_absolute());
+    if let Some(folder) = portable.get_mut("dir").filter(|folder| !was_in_full && as_given.as_ref() != Some(folder)) {
         *folder = Mapping::from_iter([(FOLDER, folder.clone())]).into();
     }
     portable

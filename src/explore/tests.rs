@@ -291,5 +291,5 @@ explore: {{moves: 1, faults: [], eventually: [expect_agent: {{agent: a1, free: {
     assert_eq!(shrunk("..", Some("specs/explore")), "../../examples/python");
     assert_eq!(shrunk("..", Some("examples/python")), ".");
     assert_eq!(Path::new(&shrunk("..", None)), example.join("specs/.."));
-    assert_eq!(Path::new(&shrunk(example.to_str().unwrap(), Some("specs"))), example);
+    assert_eq!(Path::new(&shrunk(&format!("{}/", example.display()), Some("specs"))), example);
 }
