@@ -85,7 +85,8 @@ def lifetimes(count: int) -> str:
 
 def rules(count: int) -> str:
     rule = f"always: [expect_tasks: {{t-*: {{state: running, count: {{max: {count}}}}}}}, "
-    rule += "expect_spread: {tasks: t-*, over: agent, each: {max: 10}}, expect_killed_tasks: []]"
+    rule += "expect_spread: {tasks: t-*, over: agent, each: {max: 10}}, "
+    rule += "expect_agent: {agent: n-*, used: {cpus: {max: 10}}}]"
     launch = f"launch_task: {{name: t, count: {count}, {SMALL}}}"
     return ONE_QUEUE + agents(count // 10) + steps(rule, launch, "stabilize")
 
@@ -178,6 +179,10 @@ def failing_list(count: int) -> str:
     return running(count, f"expect_launched_tasks: [{joined(count, lambda n: f't-{n // 2}')}]")
 
 
+def failing_answer(count: int) -> str:
+    return running(count, f"expect_placements: [{joined(count, lambda n: f'x-{n}')}]")
+
+
 def failing_map(count: int) -> str:
     return running(count, f"expect_tasks: {{{joined(count, lambda n: f't-{n}: killed')}}}")
 
@@ -211,5 +216,6 @@ PASSING: dict[str, tuple[Shape, int]] = {
 FAILING: dict[str, tuple[Shape, int]] = {
     "cases that fail": (failing_cases, 10_000),
     "names in a list that fails": (failing_list, 50_000),
+    "names in an answer that fails": (failing_answer, 50_000),
     "names in a map that fails": (failing_map, 50_000),
 }

@@ -16,6 +16,11 @@ pub(super) fn rounded(value: f64) -> Result<Amount, String> {
     }
 }
 
+/// The 15 digits that a float is sure to hold, so that 0.1 + 0.2 is 0.3.
+pub(super) fn without_noise(value: f64) -> f64 {
+    format!("{value:.14e}").parse().unwrap_or(value)
+}
+
 pub(super) fn pool(lots: Vec<Lot>) -> Result<Pool, String> {
     if let Some(lot) = lots.iter().find(|lot| lot.resources.is_negative()) {
         return Err(format!("{lot} has a negative amount"));

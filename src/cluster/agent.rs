@@ -135,6 +135,7 @@ impl Cluster {
     /// Hands resources back to the allocator.
     pub(super) fn release(&mut self, agent: AgentIndex, resources: Pool) {
         self.agents[agent].idle.merge(resources);
+        self.stirred_agents.push(agent);
         self.consider_offering(agent);
     }
 }

@@ -84,6 +84,8 @@ pub(crate) struct Cluster {
     events: VecDeque<(u64, Event)>,
     changes: Vec<Change>,
     last_change: Duration,
+    /// Agents whose offers or idle resources have changed, which is no [`Change`].
+    stirred_agents: Vec<AgentIndex>,
     violations: Vec<Violation>,
 }
 
@@ -123,6 +125,10 @@ impl Cluster {
 
     pub(crate) fn take_changes(&mut self) -> std::vec::Drain<'_, Change> {
         self.changes.drain(..)
+    }
+
+    pub(crate) fn take_stirred_agents(&mut self) -> std::vec::Drain<'_, AgentIndex> {
+        self.stirred_agents.drain(..)
     }
 
     pub(crate) fn take_violations(&mut self) -> std::vec::Drain<'_, Violation> {

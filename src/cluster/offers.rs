@@ -67,6 +67,7 @@ impl Cluster {
         self.offers
             .open
             .insert(id, OpenOffer { agent, role, resources, executors: offer.executors.clone(), timeout: None });
+        self.stirred_agents.push(agent);
         self.set_due(agent, None);
         self.consider_offering(agent);
         offer

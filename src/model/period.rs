@@ -28,6 +28,10 @@ impl FromStr for Period {
         // Lower case, because humantime reads `1M` as a month.
         match humantime::parse_duration(&text.to_lowercase()) {
             Ok(duration) if duration <= LONGEST => Ok(Self(duration)),
+            // humantime gives the same error where it would have to round.
+            Err(humantime::DurationError::NumberOverflow) if text.contains('.') => {
+                Err(format!("`{text}` has too many decimals for its unit: use smaller units, as in 19m 58s 800ms"))
+            }
             Ok(_) | Err(humantime::DurationError::NumberOverflow) => {
                 Err(format!("`{text}` is too long: the limit is 1000 years"))
             }

@@ -37,7 +37,7 @@ impl<'a> Play<'a> {
         // The plan has refused repeated names, which is the only way that this can fail.
         plan.agents.iter().for_each(|agent| drop(cluster.add_agent(agent.clone())));
         let world = World::new(cluster, plan.scheduler.clone(), plan.answer_within, Arc::clone(pulse));
-        let mut stage = Stage::new(world, plan.scheduler.as_ref());
+        let mut stage = Stage::new(world, &plan.scheduler);
         stage.world.window.keeps_many = plan.checks_events;
         stage.allowed.clone_from(&plan.allowed);
         Self {

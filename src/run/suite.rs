@@ -12,6 +12,9 @@ use crate::model::Name;
 use crate::spec::{BuiltIn, Diagnostic, Document, Files, Node, Scope, Source, Span, parse};
 use crate::steps::{Library, Schedulers};
 
+/// Under `skip`, these are answers and not reasons, and most mean that the spec is to run.
+const NO_REASONS: [&str; 9] = ["", "true", "false", "no", "n", "off", "none", "never", "0"];
+
 /// One test: a spec under one set of parameters.
 #[derive(Clone)]
 pub(crate) struct Case {
@@ -139,7 +142,9 @@ impl Case {
         id.push_str(if unnamed.is_empty() { "" } else { "]" });
         let tags = field("tags")?.iter().flat_map(Node::one_or_many).map(Node::parse).collect::<Result<_, _>>()?;
         let skip = match field("skip")? {
-            Some(reason) if reason.parse::<bool>().is_ok() => return Err(reason.mismatch("the reason for skipping")),
+            Some(reason) if NO_REASONS.iter().any(|word| word.eq_ignore_ascii_case(reason.text().trim())) => {
+                return Err(reason.mismatch("the reason for skipping").with_help("to run the spec, leave `skip` out"));
+            }
             reason => reason.map(|reason| reason.parse()).transpose()?,
         };
         Ok(Self { library: Arc::clone(library), document: Arc::clone(document), index, id, tags, skip })

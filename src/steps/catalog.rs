@@ -1,7 +1,7 @@
 //! The steps that every scheduler has, in the order of the step reference.
 
 use super::actions::{agents, clock, control, offers, restart, status, wire};
-use super::expectations::{always, calls, claims, events, releases, spread, state};
+use super::expectations::{agent, always, calls, claims, events, releases, spread, state, tasks};
 use super::{StepKind, Syntax};
 
 pub(crate) static STEPS: [StepKind; 36] = [
@@ -32,8 +32,8 @@ pub(crate) static STEPS: [StepKind; 36] = [
     calls::EXPECT_RECONCILED,
     calls::EXPECT_CALLS,
     events::EXPECT_EVENTS,
-    state::EXPECT_TASKS,
-    state::EXPECT_AGENT,
+    tasks::EXPECT_TASKS,
+    agent::EXPECT_AGENT,
     state::EXPECT_SUPPRESSED,
     state::EXPECT_TIME,
     spread::EXPECT_SPREAD,

@@ -72,12 +72,16 @@ pub struct ExpectQueue {
 #[serde(default)]
 pub struct QueueReading {
     /// The share of its parent that it is guaranteed.
+    #[schemars(extend("format" = "share"))]
     pub capacity: Option<Fraction>,
     /// The share of its parent that it may grow to.
+    #[schemars(extend("format" = "share"))]
     pub max_capacity: Option<Fraction>,
     /// The share of the partition that it is guaranteed.
+    #[schemars(extend("format" = "share"))]
     pub absolute_capacity: Option<Fraction>,
     /// The share of the partition that it may grow to.
+    #[schemars(extend("format" = "share"))]
     pub absolute_max_capacity: Option<Fraction>,
     /// What it uses, as a share of its guarantee.
     pub used_capacity: Option<Fraction>,
@@ -91,6 +95,20 @@ pub struct QueueReading {
     pub am_limit: Option<Resources>,
     /// The resources that the scheduler counts against the maximum, such as `mem` and `cpus`.
     pub counted: Vec<Name>,
+}
+
+impl QueueReading {
+    /// Puts null in an answer for each resource that is not counted, which would otherwise read as a limit of zero.
+    pub(super) fn blank_uncounted(answer: &mut serde_json::Value) {
+        let Some(counted) = answer["counted"].as_array().filter(|counted| !counted.is_empty()).cloned() else { return };
+        let is_counted = |key: &str| counted.iter().any(|name| name == key);
+        for field in ["guarantee", "limit", "am_limit"] {
+            let Some(amounts) = answer.get_mut(field).and_then(|it| it.as_object_mut()) else { continue };
+            for key in Resources::KEYS.into_iter().filter(|key| !is_counted(key)) {
+                amounts.entry(key).or_insert(serde_json::Value::Null);
+            }
+        }
+    }
 }
 
 impl Question for ExpectQueue {

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 
 use super::calls::Amounts;
 use crate::adapters::child::excerpt;
-use crate::adapters::numbers::{rounded, seconds};
+use crate::adapters::numbers::{rounded, seconds, without_noise};
 use crate::model::{Fraction, Period, Ports, Resources};
 use crate::spec::IN_PLACE;
 use crate::steps::matcher::{Shape, Unit};
@@ -29,9 +29,11 @@ pub(super) fn conform(shape: &Shape, answer: &Json) -> Result<Json, String> {
         }
         Shape::Ports => unchanged(Ports::deserialize(answer).is_ok(), "ports"),
         Shape::Number(Unit::Count) => unchanged(number()?.fract() == 0.0, "a whole number"),
-        Shape::Number(Unit::Fraction) => unchanged(Fraction::deserialize(answer).is_ok(), "a fraction"),
+        Shape::Number(Unit::Fraction | Unit::Share) => unchanged(Fraction::deserialize(answer).is_ok(), "a fraction"),
         Shape::Number(Unit::Period) => Ok(json!(Period(seconds(number()?).ok_or_else(|| wrong("seconds"))?))),
-        Shape::Number(Unit::Plain | Unit::Single | Unit::Cpus | Unit::Size) => Ok(json!(rounded(number()?)?)),
+        Shape::Number(Unit::Plain | Unit::Single) if answer.is_f64() => Ok(json!(without_noise(number()?))),
+        Shape::Number(Unit::Plain | Unit::Single) => unchanged(answer.is_number(), "a number"),
+        Shape::Number(Unit::Cpus | Unit::Size) => Ok(json!(rounded(number()?)?)),
         Shape::Resources => {
             Ok(json!(Resources::from(Amounts::deserialize(answer).map_err(|error| error.to_string())?)))
         }
@@ -51,5 +53,20 @@ pub(super) fn conform(shape: &Shape, answer: &Json) -> Result<Json, String> {
             };
             entries()?.iter().map(known).collect()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_loses_only_the_noise_of_floating_point() {
+        for (given, read) in
+            [(json!(0.0504), json!(0.0504)), (json!(0.1 + 0.2), json!(0.3)), (json!(u64::MAX), json!(u64::MAX))]
+        {
+            assert_eq!(conform(&Shape::Number(Unit::Plain), &given), Ok(read));
+        }
+        assert!(conform(&Shape::Number(Unit::Plain), &json!("1")).is_err());
     }
 }

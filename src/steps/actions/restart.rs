@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use crate::model::{CallKind, Name};
 use crate::spec::{Diagnostic, Node};
 use crate::steps::matcher::schema_of;
-use crate::steps::{Action, Body, Context, Outcome, Stage, StepKind};
+use crate::steps::{Action, Body, Configured, Context, Outcome, Stage, StepKind};
 use crate::world::{CrashPoint, Launcher};
 
 pub(crate) const RESTART_SCHEDULER: StepKind = StepKind {
@@ -50,7 +50,7 @@ struct RestartArguments {
 }
 
 enum Restart {
-    Now { launcher: Option<Arc<dyn Launcher>>, stay_suppressed: bool },
+    Now { configured: Option<Arc<dyn Configured>>, stay_suppressed: bool },
     Arm(Option<CrashPoint>),
 }
 
@@ -73,15 +73,17 @@ impl Restart {
             (_, [_, _, true, _]) => Some(context.reconfigure(node.nearest("change"), true)?),
             _ => None,
         };
-        Body::action(Self::Now { launcher: configured.map(|it| it as Arc<dyn Launcher>), stay_suppressed })
+        Body::action(Self::Now { configured, stay_suppressed })
     }
 }
 
 impl Action for Restart {
     fn play(&self, stage: &mut Stage) -> Outcome {
         match self {
-            Self::Now { launcher, stay_suppressed } => {
-                let outcome = stage.world.restart(launcher.clone(), *stay_suppressed);
+            Self::Now { configured, stay_suppressed } => {
+                configured.iter().for_each(|configured| stage.backlog.reconfigure(configured));
+                let outcome =
+                    stage.world.restart(configured.clone().map(|it| it as Arc<dyn Launcher>), *stay_suppressed);
                 stage.allowing_refusal(outcome)
             }
             Self::Arm(point) => {

@@ -113,21 +113,31 @@ impl Declared {
             context.names.check_room_for(count.parse().unwrap_or(0), count)?;
         }
         let mut call = self.invocation(&long, context)?;
-        let mut tasks = std::mem::take(&mut call.parsed.tasks);
-        if tasks.is_empty() && long.get("count").is_none() {
-            tasks.extend(long.get("name").and_then(Node::scalar).cloned());
+        let mut named = std::mem::take(&mut call.parsed.tasks);
+        let tasks = if named.is_empty() { Arc::default() } else { named.as_slice().into() };
+        if named.is_empty() && long.get("count").is_none() {
+            named.extend(long.get("name").and_then(Node::scalar).cloned());
         }
-        context.names.define_tasks(tasks, argument)?;
+        context.names.define_tasks(named, argument)?;
         context.names.note_request(&self.name, &long);
         long.get("label").iter().for_each(|label| context.names.define_word(label.text()));
         define_custom_resources(&long, context);
         if call.parsed.then_offer.is_some() {
             context.require_offers(argument)?;
         }
-        let is_subject = |key: &str| matches!(key, "task" | "queue") || self.short.as_deref() == Some(key);
+        if let Some(task) =
+            long.get("task").filter(|task| context.may_skip && task.scalar().is_some() && !task.is_null())
+        {
+            context.names.task(task)?;
+        }
+        let is_subject = |key: &str| key != "task" && (key == "queue" || self.short.as_deref() == Some(key));
         let subjects =
             long.entries().unwrap_or_default().iter().filter(|(key, _)| context.may_skip && is_subject(key.text()));
-        Body::action(Ask { call, subjects: subjects.filter_map(|(_, value)| Selector::new(value).ok()).collect() })
+        Body::action(Ask {
+            call,
+            tasks,
+            subjects: subjects.filter_map(|(_, value)| Selector::new(value).ok()).collect(),
+        })
     }
 
     fn compile_question(&self, written: &Node, mut long: Cow<Node>, context: &mut Context) -> Result<Body, Diagnostic> {
@@ -207,7 +217,9 @@ struct Repeated {
 
 struct Ask {
     call: Invocation,
-    /// Under `if_possible`, the names of what it is about.
+    /// Those that it says it asks for. A bare `name` may be a job's, so it is not among them.
+    tasks: Arc<[Name]>,
+    /// Under `if_possible`, the names of what it is about, other than a task.
     subjects: Vec<Selector>,
 }
 

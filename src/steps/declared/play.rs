@@ -4,6 +4,7 @@ use super::{Ask, Check, Parsed, Repeated};
 use crate::cluster::OfferTerms;
 use crate::model::Name;
 use crate::spec::yaml::Yaml;
+use crate::steps::queues::{ExpectQueue, QueueReading};
 use crate::steps::{Action, Expectation, Failure, FailureKind, OfferFrom, Outcome, Stage};
 use crate::world::Fault;
 
@@ -53,7 +54,7 @@ impl Repeated {
 
 impl Ask {
     fn make(&self, parsed: &Parsed, stage: &mut Stage) -> Outcome {
-        stage.request(&self.call.name, parsed.arguments.as_ref())?;
+        stage.request(&self.call.name, parsed.arguments.as_ref(), &self.tasks)?;
         if let Some(from) = parsed.then_offer.as_ref().filter(|_| stage.world.window.refusal.is_none()) {
             let cluster = stage.cluster_mut();
             let agents = match from {
@@ -108,10 +109,13 @@ impl Ask {
 
 impl Check {
     fn ask(&self, subject: &str, parsed: &Parsed, stage: &mut Stage) -> Outcome {
-        let answer = stage.world.ask(&self.call.name, parsed.arguments.as_ref()).map_err(|fault| match fault {
+        let mut answer = stage.world.ask(&self.call.name, parsed.arguments.as_ref()).map_err(|fault| match fault {
             Fault::Refused(refusal) => Failure::unmet(format!("the scheduler refused the question with {refusal}")),
             broken => broken.into(),
         })?;
+        if parsed.arguments.is::<ExpectQueue>() {
+            QueueReading::blank_uncounted(&mut answer);
+        }
         if self.expected.holds(&answer) {
             return Ok(());
         }

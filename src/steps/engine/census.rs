@@ -1,12 +1,12 @@
-//! Counts of the tasks that match a pattern, kept up to date from move to move, so that a rule under `always` costs
-//! time for the tasks that changed and not for all.
+//! What a rule under `always` keeps from move to move, so that it costs time for the tasks and agents that changed and
+//! not for all.
 
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
 use super::{Selector, Stage};
-use crate::cluster::{Cluster, TaskIndex};
+use crate::cluster::{AgentIndex, Cluster, TaskIndex};
 use crate::model::Name;
 
 /// How many of a pattern's tasks are in each class.
@@ -92,6 +92,20 @@ impl Stage {
             assert_eq!(census.counts, Counts::of(cluster, tasks, classify), "a change to a task went unreported");
         }
         &census.counts
+    }
+
+    /// The agents of a wild pattern that a rule must look at: all at first, and then those that the move has changed.
+    /// It must be called after every move, with the same selector.
+    pub(crate) fn agents_to_review(&mut self, agents: &Selector) -> Vec<AgentIndex> {
+        let cluster = &self.world.cluster;
+        let mut review = match self.censuses.insert(key(agents), Census::default()) {
+            None => Vec::from_iter(0..cluster.agents().len()),
+            Some(_) => self.changed_agents.clone(),
+        };
+        review.retain(|agent| agents.pattern.matches(&cluster.agents()[*agent].info.name));
+        review.sort_unstable();
+        review.dedup();
+        review
     }
 
     /// A figure of the agents for the rule that has this selector, worked out again only when one has changed.

@@ -1,5 +1,6 @@
 //! What every step stands on: how it is compiled, the stage that it is played on, and how it fails.
 
+mod backlog;
 mod census;
 mod context;
 mod failure;

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::backlog::Backlog;
 use super::census::Census;
 use super::queue_watch::QueueWatch;
 use super::{Expectation, Failure, FailureKind, Outcome, Selector, Step};
-use crate::cluster::{Change, Cluster, Invariant, TaskIndex, Violation};
+use crate::cluster::{AgentIndex, Change, Cluster, Invariant, TaskIndex, Violation};
 use crate::model::{Name, Pattern, Period, TaskState};
 use crate::steps::Configured;
+use crate::steps::work::KillTask;
 use crate::world::{Arguments, Fault, Version, Wait, World};
 
 /// Past this many moves in one step in which no task or reservation changes, the step would never end.
@@ -26,6 +28,7 @@ pub(crate) struct Moment {
 
 pub(crate) struct Stage {
     pub world: World,
+    pub backlog: Backlog,
     /// The expectations under `always`, each with the window's version when it last held.
     pub rules: Vec<(Arc<Step>, Option<Version>)>,
     /// Invariants that the spec waives.
@@ -46,6 +49,8 @@ pub(crate) struct Stage {
     pub(super) censuses: foldhash::HashMap<usize, Census>,
     /// The tasks that changed in the latest move.
     pub(super) changed_tasks: Vec<TaskIndex>,
+    /// The agents on which anything may have changed in it, some more than once.
+    pub(super) changed_agents: Vec<AgentIndex>,
     /// How often an agent has joined or changed its presence.
     pub(super) agent_changes: u64,
     /// Whether the last thing that happened was a settling.
@@ -63,11 +68,12 @@ fn relaunches(cluster: &Cluster) -> usize {
 }
 
 impl Stage {
-    pub(crate) fn new(mut world: World, scheduler: &dyn Configured) -> Self {
-        let queues = QueueWatch::for_scheduler(scheduler);
+    pub(crate) fn new(mut world: World, scheduler: &Arc<dyn Configured>) -> Self {
+        let queues = QueueWatch::for_scheduler(scheduler.as_ref());
         world.keeps_news = queues.is_some();
         Self {
             world,
+            backlog: Backlog::new(scheduler),
             rules: Vec::new(),
             allowed: Vec::new(),
             claimed: Vec::new(),
@@ -79,6 +85,7 @@ impl Stage {
             history: None,
             censuses: Default::default(),
             changed_tasks: Vec::new(),
+            changed_agents: Vec::new(),
             agent_changes: 0,
             settled: false,
             queues,
@@ -145,11 +152,19 @@ impl Stage {
         Ok(())
     }
 
-    pub(crate) fn request(&mut self, step: &str, arguments: &Arguments) -> Outcome {
+    /// Makes a request, which asks for these tasks.
+    pub(crate) fn request(&mut self, step: &str, arguments: &Arguments, tasks: &Arc<[Name]>) -> Outcome {
         if let Some(queues) = &mut self.queues {
             queues.before_request(&mut self.world, arguments)?;
         }
         let outcome = self.world.request(step, arguments);
+        if outcome.is_ok() {
+            self.queues.iter_mut().for_each(|queues| queues.after_accepted_request(arguments));
+            self.backlog.request(tasks);
+            if let Some(KillTask { task }) = arguments.downcast_ref() {
+                self.backlog.withdraw(task, &self.world.cluster);
+            }
+        }
         self.allowing_refusal(outcome)
     }
 
@@ -162,12 +177,28 @@ impl Stage {
         if let Some(queues) = &mut self.queues {
             queues.after_move(&mut self.world)?;
         }
+        self.take_changes();
+        self.check_violations()?;
+        self.check_rules(0, describe)
+    }
+
+    /// Notes what the move has changed, for the rules and the timeline.
+    fn take_changes(&mut self) {
         let World { cluster, changes, .. } = &mut self.world;
         self.changed_tasks.clear();
+        self.changed_agents.clear();
+        self.changed_agents.extend(cluster.take_stirred_agents());
         for change in changes.iter() {
             match change {
-                Change::Task(task) => self.changed_tasks.push(*task),
-                Change::Agent(_) => self.agent_changes += 1,
+                Change::Launched(task) | Change::Task(task) => {
+                    self.changed_tasks.push(*task);
+                    self.changed_agents.push(cluster.tasks()[*task].agent);
+                }
+                Change::Agent(agent) => {
+                    self.agent_changes += 1;
+                    self.changed_agents.push(*agent);
+                }
+                // The accept that made it has stirred its agent.
                 _ => {}
             }
         }
@@ -183,8 +214,6 @@ impl Stage {
             })),
             None => changes.clear(),
         }
-        self.check_violations()?;
-        self.check_rules(0, describe)
     }
 
     fn check_progress(&mut self) -> Outcome {

@@ -1,5 +1,6 @@
 //! What a spec can expect of the cluster, with any scheduler.
 
+pub(super) mod agent;
 pub(super) mod always;
 pub(super) mod calls;
 pub(super) mod claims;
@@ -8,3 +9,4 @@ pub(super) mod releases;
 pub(super) mod spread;
 pub(super) mod state;
 mod task_view;
+pub(super) mod tasks;

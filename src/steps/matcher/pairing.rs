@@ -2,6 +2,25 @@
 
 use std::ops::Range;
 
+use crate::model::Pattern;
+
+/// Like [`pair_up`], but a pattern tries only the names that start as it does.
+pub(super) fn pair_names(wanted: &[&Pattern], found: &[&str]) -> Vec<Option<usize>> {
+    let mut sorted: Vec<_> = found.iter().copied().zip(0..).collect();
+    sorted.sort_unstable();
+    let candidates = |pattern: &&Pattern| {
+        let prefix = pattern.prefix();
+        let is_candidate = |name: &str| if pattern.is_wild() { name.starts_with(prefix) } else { name == prefix };
+        let first = sorted.partition_point(|(name, _)| *name < prefix);
+        first..first + sorted[first..].partition_point(|(name, _)| is_candidate(name))
+    };
+    let ranges: Vec<_> = wanted.iter().map(candidates).collect();
+    let mut serves = vec![None; found.len()];
+    let pairs = pair_up(&ranges, found.len(), |want, at| wanted[want].matches(sorted[at].0));
+    sorted.iter().zip(pairs).for_each(|((_, at), want)| serves[*at] = want);
+    serves
+}
+
 /// Pairs as many wanted things as possible with `found` things that `fit` them. Each wanted thing is given as the
 /// range outside which nothing fits it. Returns, for each found thing, the wanted one that it serves.
 pub(super) fn pair_up(wanted: &[Range<usize>], found: usize, fit: impl Fn(usize, usize) -> bool) -> Vec<Option<usize>> {

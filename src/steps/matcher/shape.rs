@@ -27,6 +27,8 @@ pub(crate) enum Unit {
     Cpus,
     Size,
     Fraction,
+    /// A fraction that is at most 1.
+    Share,
     Period,
 }
 
@@ -40,7 +42,7 @@ impl Unit {
             },
             Self::Cpus => Ok(text.parse::<Cpus>()?.0.ratio()),
             Self::Size => Ok(text.parse::<Size>()?.0.ratio()),
-            Self::Fraction => Ok(text.parse::<Fraction>()?.0),
+            Self::Fraction | Self::Share => Ok(text.parse::<Fraction>()?.0),
             Self::Period => Ok(Ratio::from_integer(text.parse::<Period>()?.0.as_nanos() as i128)),
         }
     }
@@ -52,6 +54,10 @@ impl Unit {
                 None if self == Self::Single => self.read(&(number.as_f64()? as f32).to_string()).ok(),
                 None => Self::Plain.read(&number.as_f64()?.to_string()).ok(),
             },
+            // The clock may pass the limit on what a spec writes.
+            Json::String(text) if self == Self::Period => {
+                Some(Ratio::from_integer(humantime::parse_duration(text).ok()?.as_nanos() as i128))
+            }
             Json::String(text) => self.read(text).ok(),
             _ => None,
         }
@@ -115,6 +121,7 @@ impl Shape {
             ("cpus", _) => Self::Number(Unit::Cpus),
             ("size", _) => Self::Number(Unit::Size),
             ("fraction", _) => Self::Number(Unit::Fraction),
+            ("share", _) => Self::Number(Unit::Share),
             ("period", _) => Self::Number(Unit::Period),
             ("float", _) => Self::Number(Unit::Single),
             (_, "integer") => Self::Number(Unit::Count),

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use serde_json::{Value as Json, json};
 
-use super::pairing::pair_up;
+use super::pairing::pair_names;
 use super::{Expected, Field, Shape, Unit};
 use crate::cluster::TaskIndex;
 use crate::model::Name;
@@ -237,23 +237,16 @@ fn compare_list(selectors: &[Selector], items: &[Item], repeats: Repeats) -> Opt
             (left[at], served[want]) = (left[at] - 1, true);
         }
     }
-    // In order of their labels, a pattern's candidates stand together.
-    let rest: Vec<_> = index.by_label.values().flatten().flat_map(|at| std::iter::repeat_n(*at, left[*at])).collect();
-    let candidates = |want: &usize| {
-        let prefix = selectors[*want].pattern.prefix();
-        let first = rest.partition_point(|at| items[*at].label.as_str() < prefix);
-        first..first + rest[first..].partition_point(|at| items[*at].label.starts_with(prefix))
-    };
-    let fit = |want: usize, at: usize| selectors[wild[want]].pattern.matches(&items[rest[at]].label);
-    let serves = pair_up(&wild.iter().map(candidates).collect::<Vec<_>>(), rest.len(), fit);
+    let rest: Vec<_> =
+        items.iter().zip(left).flat_map(|(item, times)| std::iter::repeat_n(item.label.as_str(), times)).collect();
+    let serves = pair_names(&wild.iter().map(|want| &selectors[*want].pattern).collect::<Vec<_>>(), &rest);
     serves.iter().flatten().for_each(|want| served[wild[*want]] = true);
     if !served.contains(&false) && !serves.contains(&None) {
         return None;
     }
     let kept = selectors.iter().zip(served).filter(|(_, served)| *served).map(|(selector, _)| selector.node.to_yaml());
-    let mut unexpected: Vec<_> = rest.iter().zip(serves).filter(|(_, it)| it.is_none()).map(|(at, _)| *at).collect();
-    unexpected.sort_unstable();
-    Some(kept.chain(unexpected.into_iter().map(|at| items[at].label.as_str().into())).collect())
+    let unexpected = rest.iter().zip(serves).filter(|(_, serves)| serves.is_none()).map(|(label, _)| (*label).into());
+    Some(kept.chain(unexpected).collect())
 }
 
 fn compare_groups(groups: &[Group], items: &[Item], describe: Describe, notes: &mut Vec<String>) -> Option<Yaml> {

@@ -134,8 +134,10 @@ impl QueueWatch {
             for account in self.touched_by_hand.iter().filter(is_affected).filter_map(|key| self.keys.get(key)) {
                 self.accounts[*account].needs_new_baseline = true;
             }
-        } else if let Some(LaunchTask { name, queue: Some(queue), label, .. }) = arguments.downcast_ref() {
-            self.requested.insert(name.clone(), queue.clone());
+        } else if let Some(LaunchTask { queue: Some(queue), label, .. }) = arguments.downcast_ref()
+            // No path passes the root, so its account would lack what is below it.
+            && queue != "root"
+        {
             let accounts = self.accounts.len();
             self.account(queue, label);
             if self.accounts[accounts..].iter().any(|new| new.needs_new_baseline) {
@@ -143,6 +145,12 @@ impl QueueWatch {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn after_accepted_request(&mut self, arguments: &Arguments) {
+        if let Some(LaunchTask { name, queue: Some(queue), .. }) = arguments.downcast_ref() {
+            self.requested.insert(name.clone(), queue.clone());
+        }
     }
 
     fn account(&mut self, queue: &str, label: &Option<Name>) -> usize {

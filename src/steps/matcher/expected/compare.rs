@@ -7,7 +7,7 @@ use crate::model::{Pattern, Ports};
 use crate::spec::IN_PLACE;
 use crate::spec::yaml::{Mapping, Yaml, to_yaml};
 use crate::steps::matcher::Unit;
-use crate::steps::matcher::pairing::pair_up;
+use crate::steps::matcher::pairing::{pair_names, pair_up};
 
 static ZERO: std::sync::LazyLock<Json> = std::sync::LazyLock::new(|| 0.into());
 
@@ -110,14 +110,19 @@ impl Part {
 }
 
 fn extras<'a>(parts: &'a [Part], actual: &'a Json) -> impl Iterator<Item = (&'a String, &'a Json)> {
-    let is_nothing =
-        |value: &Json| value.as_f64() == Some(0.0) && parts.iter().all(|part| part.lookup == Lookup::Amount);
+    let is_nothing = |value: &Json| {
+        (value.is_null() || value.as_f64() == Some(0.0)) && parts.iter().all(|part| part.lookup == Lookup::Amount)
+    };
     let entries = actual.as_object().into_iter().flatten();
     entries.filter(move |(key, value)| !parts.iter().any(|part| part.key == **key) && !is_nothing(value))
 }
 
 fn paired(wanted: &[Expected], found: &[Json]) -> Vec<Option<usize>> {
-    pair_up(&vec![0..found.len(); wanted.len()], found.len(), |want, at| wanted[want].holds(&found[at]))
+    let patterns = wanted.iter().map(|want| if let Test::Text(pattern) = &want.test { Some(&**pattern) } else { None });
+    match patterns.collect::<Option<Vec<_>>>().zip(found.iter().map(Json::as_str).collect::<Option<Vec<_>>>()) {
+        Some((patterns, names)) => pair_names(&patterns, &names),
+        None => pair_up(&vec![0..found.len(); wanted.len()], found.len(), |want, at| wanted[want].holds(&found[at])),
+    }
 }
 
 /// Matched items as written, each unmatched one against a leftover as its closest candidate, then the rest.

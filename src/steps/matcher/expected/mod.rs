@@ -197,6 +197,10 @@ impl Expected {
         match [end("min")?, end("max")?] {
             [None, None] => Err(checks_nothing(node).with_help("give `min`, `max` or both")),
             [Some(min), Some(max)] if min > max => Err(node.error("`min` is above `max`")),
+            [_, Some(max)] if unit == Unit::Share && max > 1.into() => Err(node
+                .nearest("max")
+                .error("no share is above 1, so this bound checks nothing")
+                .with_help("write a percentage with `%`")),
             ends => Ok(Test::Between(unit, Box::new(ends))),
         }
     }
