@@ -20,6 +20,7 @@ pub(super) fn explore(mut session: Session, arguments: &ExploreArguments) -> Ver
         seed: arguments.seed,
         shard: session.selection.shard.take().map(|shard| (shard.number, shard.count)),
         jobs: std::mem::replace(&mut session.options.jobs, 1),
+        saved_in: arguments.save.clone(),
         ..Settings::default()
     };
     let mut suite = Suite::load(session.schedulers.clone(), &session.paths);

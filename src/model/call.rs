@@ -130,7 +130,7 @@ pub enum Operation {
 #[serde(rename_all = "snake_case")]
 #[allow(missing_docs, reason = "each is named after its call or operation")]
 #[non_exhaustive]
-pub enum CallKind {
+pub(crate) enum CallKind {
     Accept,
     Decline,
     Launch,
@@ -155,7 +155,7 @@ impl CallKind {
 
 impl Call {
     /// Its kind, and then that of each operation in it.
-    pub fn kinds(&self) -> impl Iterator<Item = CallKind> + '_ {
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = CallKind> + '_ {
         self.kind().into_iter().chain(self.operations().iter().filter_map(Operation::kind))
     }
 

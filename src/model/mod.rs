@@ -15,7 +15,8 @@ mod task;
 pub(crate) mod text;
 
 pub use amount::{Amount, Cpus, Size};
-pub use call::{Call, CallKind, Operation, Subscription, TaskRef};
+pub(crate) use call::CallKind;
+pub use call::{Call, Operation, Subscription, TaskRef};
 pub use driver::{Driver, MockDriver};
 pub use event::{Agent, Event, Maintenance, Offer, OfferId, Source, Status, UpdateId};
 pub use fraction::Fraction;

@@ -90,7 +90,7 @@ impl Lot {
     }
 
     /// These resources less their last reservation: what unreserving them leaves.
-    pub fn without_reservation(&self) -> Self {
+    pub(crate) fn without_reservation(&self) -> Self {
         let reservation = self.reservation.as_ref().and_then(|last| last.refines.clone());
         Self { resources: self.resources.clone(), reservation, volume: None }
     }
@@ -220,7 +220,7 @@ impl Pool {
     }
 
     /// Removes `other` if all of it is there, and says whether it was.
-    pub fn take_all(&mut self, other: &Self) -> bool {
+    pub(crate) fn take_all(&mut self, other: &Self) -> bool {
         if self.is_shared_with(other) {
             *self = Self::default();
             return true;
