@@ -7,7 +7,7 @@ use super::ledger::{Counter, Pair, Tally};
 use super::partition::Partition;
 use super::steps::{
     AppReading, ExpectApp, ExpectMarkedTasks, ExpectNode, ExpectPlacements, ExpectPreemption, ExpectUser, NodeReading,
-    PreemptionReading, TaskList, UserReading,
+    PreemptionReading, TaskList, Tracked, UserReading,
 };
 use super::submit::DEFAULT_USER;
 use super::tree::ROOT;
@@ -19,6 +19,10 @@ const COUNTED: [Name; 2] = [Name::new_static("mem"), Name::new_static("cpus")];
 
 fn resources(amounts: Pair) -> Result<Resources, Refusal> {
     Tally::from(amounts).resources()
+}
+
+fn tracked(amounts: Pair, with_cpus: bool) -> Result<Tracked, Refusal> {
+    Ok(Tracked::new(&resources(amounts)?, with_cpus))
 }
 
 impl Capacity {
@@ -70,11 +74,12 @@ impl Capacity {
             || Refusal::new("unknown-user", format!("`{name}` has submitted nothing to `{}`", question.queue));
         let user = self.users.get_index_of(&(leaf, name.clone())).ok_or_else(unknown)?;
         self.in_partition(question.label.as_ref(), |partition| {
+            let counts_cpus = self.rules.counted == COUNTED.len();
             Ok(UserReading {
-                used: resources(partition.user(user).used)?,
-                am_used: resources(partition.user(user).am_used)?,
-                limit: resources(partition.user_limit(&self.tree, leaf, Pair::default()))?,
-                am_limit: resources(partition.user_am_limit(&self.tree, leaf))?,
+                used: tracked(partition.user(user).used, true)?,
+                am_used: tracked(partition.user(user).am_used, true)?,
+                limit: tracked(partition.user_limit(&self.tree, leaf, Pair::default()), counts_cpus)?,
+                am_limit: tracked(partition.user_am_limit(&self.tree, leaf), counts_cpus)?,
             })
         })
     }
@@ -113,8 +118,8 @@ impl Capacity {
             let targets = partition.targets(&self.tree, &settings);
             let target: Exact = self.tree.subtree(queue).into_iter().map(|queue| targets[queue].clone()).sum();
             Ok(PreemptionReading {
-                ideal: resources([partition.ideals(&self.tree)[queue].floor(), 0])?,
-                target: resources([target.floor(), 0])?,
+                ideal: tracked([partition.ideals(&self.tree)[queue].floor(), 0], false)?,
+                target: tracked([target.floor(), 0], false)?,
             })
         })
     }
