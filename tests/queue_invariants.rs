@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use pretty_assertions::assert_eq;
 use schedspec::steps::queues::{ExpectQueue, ExpectUsage, IncUsage, QueueReading, SetEntitlement, Usage};
 use schedspec::steps::work::LaunchTask;
-use schedspec::{Definition, Driver, Event, Fraction, Name, Profile, Request, Resources, Scheduler, Task};
+use schedspec::{Definition, Driver, Event, Fraction, Name, Profile, Refusal, Request, Resources, Scheduler, Task};
 
 #[derive(Default, serde::Deserialize)]
 #[serde(default)]
@@ -35,13 +35,17 @@ impl Scheduler for Careless {
     }
 }
 
-fn definition() -> Definition<Careless, Flaws> {
+/// It says nothing of its queues' limits.
+fn with_usage_alone() -> Definition<Careless, Flaws> {
     let start = |&Flaws { never_releases, releases_repeats }: &Flaws, _: &mut dyn Driver| {
         Ok(Careless { never_releases, releases_repeats, max: Fraction::new(1, 2), used: [].into(), tasks: [].into() })
     };
     Definition::new("careless", start)
         .profile(|_| Profile::without_offers())
         .request(|it, request: &LaunchTask, driver| {
+            if it.tasks.contains_key(&request.name) {
+                return Err(Refusal::new("duplicate-task", ""));
+            }
             for name in request.tasks() {
                 *it.used.entry(request.queue.clone().unwrap()).or_default() += &request.resources;
                 let mut task = Task::new(name.clone(), "a1", request.resources.clone());
@@ -67,18 +71,21 @@ fn definition() -> Definition<Careless, Flaws> {
                 .for_each(|(_, used)| usage.used += used);
             Ok(usage)
         })
-        .question(|it, asked: &ExpectQueue| {
-            let max = if asked.queue == "p" { it.max } else { Fraction::ONE };
-            Ok(QueueReading {
-                absolute_max_capacity: Some(max),
-                counted: vec!["mem".into()],
-                ..QueueReading::default()
-            })
-        })
+}
+
+fn definition() -> Definition<Careless, Flaws> {
+    with_usage_alone().question(|it, asked: &ExpectQueue| {
+        let max = if asked.queue == "p" { it.max } else { Fraction::ONE };
+        Ok(QueueReading { absolute_max_capacity: Some(max), counted: vec!["mem".into()], ..QueueReading::default() })
+    })
+}
+
+fn failure(flaws: &str, steps: &[&str]) -> Option<String> {
+    failure_of(definition(), flaws, steps)
 }
 
 /// The failing step and its cause, after a first task of 2 GiB in `p.a` on an agent of 8 GiB.
-fn failure(flaws: &str, steps: &[&str]) -> Option<String> {
+fn failure_of(scheduler: Definition<Careless, Flaws>, flaws: &str, steps: &[&str]) -> Option<String> {
     let folder = tempfile::tempdir().unwrap();
     let spec = format!(
         "scheduler: {{careless: {{{flaws}}}}}\ncluster: {{agents: {{a1: {{cpus: 8, mem: 8GiB}}}}}}\nsteps:
@@ -86,7 +93,7 @@ fn failure(flaws: &str, steps: &[&str]) -> Option<String> {
         steps.join("\n- ")
     );
     std::fs::write(folder.path().join("spec.yaml"), spec).unwrap();
-    let case = schedspec::run(definition(), [folder.path()]).cases.remove(0);
+    let case = schedspec::run(scheduler, [folder.path()]).cases.remove(0);
     assert!(!case.steps.is_empty(), "{:?}", case.outcome);
     case.failure().map(|failure| format!("{} => {}", case.failed_step().unwrap().text, failure.diagnostic.message))
 }
@@ -155,4 +162,24 @@ fn a_lowered_entitlement_is_no_violation_until_the_next_launch() {
     assert!(
         failure("", &[lower, "launch_task: {name: second, queue: p.a, mem: 1}"]).unwrap().contains("over-entitlement")
     );
+}
+
+#[test]
+fn drift_is_checked_without_the_question_on_limits() {
+    assert_eq!(failure_of(with_usage_alone(), "", &[FINISH]), None);
+    assert!(failure_of(with_usage_alone(), "never_releases: true", &[FINISH]).unwrap().contains("usage-drift"));
+}
+
+#[test]
+fn a_refused_request_moves_no_task_to_its_queue() {
+    let [launch, again] = ["p.a", "p.b"].map(|queue| format!("launch_task: {{name: second, queue: {queue}, mem: 1}}"));
+    assert_eq!(failure("", &["hold: calls", &launch, &again, "expect_refused", "release"]), None);
+}
+
+#[test]
+fn a_launch_before_word_of_a_lost_agent_is_no_violation() {
+    let steps = ["add_agent: {name: a2, mem: 8GiB}", "hold: events", "lose_agent: a2"];
+    let launch = "launch_task: {name: second, queue: p.b, mem: 4GiB}";
+    assert_eq!(failure("", &[steps[0], steps[1], steps[2], launch, "release"]), None);
+    assert!(failure("", &[steps[0], steps[2], launch]).unwrap().contains("over-entitlement"));
 }

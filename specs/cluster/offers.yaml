@@ -237,3 +237,13 @@ steps:
   - expect_events: [{agent: a2}]
   - stabilize: {for: 1ms}
   - expect_events: [{agent: a1, cpus: 3}]
+---
+name: offers come in batches of at most 100
+scheduler: {service: {pods: {web: {count: 1, tasks: {server: {cpus: 99}}}}}}
+cluster: {agents: {n: {count: <agents>, cpus: 1}}}
+cases:
+  - {agents: 100, batches: 1}
+  - {agents: 101, batches: 2}
+steps:
+  - stabilize: {for: 0s}
+  - expect_calls: {decline: <batches>}

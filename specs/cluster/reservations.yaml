@@ -240,3 +240,18 @@ steps:
   - send_offer: a1
   - accept: [unreserve: [<lot>]]
   - expect_violation: overcommit
+---
+name: too much of a reservation is an overcommit, and one that was not offered is invalid
+tags: [M21]
+extends: _cluster.yaml
+cases:
+  - {again: db, invariant: overcommit}
+  - {again: other, invariant: invalid-operation}
+steps:
+  - send_offer: a1
+  - accept:
+      - reserve: [{cpus: 1, labels: {for: db}}]
+      - launch:
+          - {name: db, reserved: [{cpus: 1, labels: {for: db}}]}
+          - {name: second, reserved: [{cpus: 1, labels: {for: <again>}}]}
+  - expect_violation: <invariant>
