@@ -132,6 +132,13 @@ fn a_launch_that_is_held_or_lost_is_no_drift() {
 }
 
 #[test]
+fn a_launch_that_was_held_excuses_nothing_once_it_has_arrived() {
+    let launch = "launch_task: {name: second, queue: p.b, mem: 1GiB}";
+    let end = "send_status: {task: second, state: finished}";
+    assert!(failure("never_releases: true", &["hold: calls", launch, "release", end]).unwrap().starts_with(end));
+}
+
+#[test]
 fn amounts_put_in_by_hand_are_set_aside_and_hide_no_drift() {
     let by_hand = ["inc_usage: {queue: p.a, used: {mem: 7}}", "inc_usage: {queue: p.b, used: {cpus: 3}}"];
     let steps = [by_hand[0], by_hand[1], "launch_task: {name: second, queue: p.b, mem: 1GiB}", FINISH];

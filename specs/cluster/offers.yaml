@@ -238,12 +238,11 @@ steps:
   - stabilize: {for: 1ms}
   - expect_events: [{agent: a1, cpus: 3}]
 ---
-name: offers come in batches of at most 100
-scheduler: {service: {pods: {web: {count: 1, tasks: {server: {cpus: 99}}}}}}
-cluster: {agents: {n: {count: <agents>, cpus: 1}}}
-cases:
-  - {agents: 100, batches: 1}
-  - {agents: 101, batches: 2}
+name: an offer is no longer in a race once its rescind is the last thing heard
+tags: [M6]
+extends: _cluster.yaml
 steps:
-  - stabilize: {for: 0s}
-  - expect_calls: {decline: <batches>}
+  - send_offer: a1
+  - rescind_offer: a1
+  - accept: {offers: [offer-1], operations: [launch: [{name: db, cpus: 1}]]}
+  - expect_violation: offer-reuse
