@@ -55,6 +55,14 @@ fn the_matcher_allows_what_it_should() {
 }
 
 #[test]
+fn a_name_that_matches_nothing_is_a_failure_of_its_own_kind() {
+    let run = run("fail/typos.yaml");
+    let skipped =
+        run.cases.iter().filter_map(|case| case.failure()).filter(|it| it.diagnostic.message.contains("no name"));
+    assert_eq!(skipped.map(|failure| failure.kind.to_string()).collect::<Vec<_>>(), ["unmatched"; 2]);
+}
+
+#[test]
 fn every_expectation_can_fail() {
     behaves_as_marked("fail/expectations.yaml", Verdict::Failed);
 }

@@ -214,6 +214,13 @@ fn each_limit_names_itself() {
     }
 }
 
+#[test]
+fn the_most_agents_are_taken() {
+    let cluster = "cluster: {agents: {n: {count: 100000, cpus: 1}}}";
+    let spec = format!("{HEAD}skip: only loaded\n{cluster}\nsteps: [expect_no_violation]");
+    assert_eq!(run(&[("spec.yaml", spec.as_bytes())]).verdict(), Verdict::Passed);
+}
+
 /// A spec over a chain of fragments, each of which includes the next as `includes` says.
 fn chain(length: usize, includes: &str) -> Run {
     let link = |n: usize| {

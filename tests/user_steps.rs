@@ -34,7 +34,16 @@ enum Phase {
 }
 
 #[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "it makes the type one of two")]
+enum Limit {
+    Unset(bool),
+    Most(u32),
+}
+
+#[derive(Serialize, JsonSchema)]
 struct Job {
+    limit: Limit,
     phase: Phase,
     resources: Resources,
     weight: f32,
@@ -68,6 +77,7 @@ impl Scheduler for Idle {
 
 fn job(scheduler: &Idle, asked: &ExpectJob) -> Job {
     Job {
+        limit: Limit::Most(3),
         phase: Phase::Waiting,
         resources: scheduler.0.get(&asked.task).cloned().unwrap_or_default(),
         weight: 0.1,
@@ -106,6 +116,7 @@ fn each_type_of_field_holds_of_its_value_and_of_no_other() {
         ("phase: WAITING", "phase: done", "phase: expected done, actual waiting"),
         ("phase: [done, waiting]", "phase: [done]", "phase: expected [done], actual waiting"),
         ("cpus: 0.5, mem: 2048, gpus: 0", "mem: {max: 1GiB}", "mem: expected {max: 1GiB}, actual 2GiB"),
+        ("limit: 3", "limit: false", "limit: expected false, actual 3"),
         ("ports: []", "ports: 80", "ports: expected 80, actual []"),
         ("share: {min: 33%, max: 34%}", "share: 0.333", "share: expected 0.333, actual 1/3"),
         ("waited: 1m 30s", "waited: {max: 1m}", "waited: expected {max: 1m}, actual 1m 30s"),

@@ -271,3 +271,20 @@ fn dominant_share(used: &Resources, cluster: &Cluster) -> f64 {
     let shares = used.scalars().filter(|(_, it)| !it.is_zero()).map(|(name, it)| it.milli() as f64 / total(name));
     shares.filter(|share| share.is_finite()).fold(0.0, f64::max)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::AgentSetup;
+    use crate::model::Agent;
+
+    #[test]
+    fn the_dominant_share_is_of_the_agents_that_have_no_label() {
+        let mut cluster = Cluster::default();
+        for (name, label) in [("a1", None), ("a2", None), ("a3", Some("gpu".into()))] {
+            let info = Agent { name: name.into(), total: Resources::new(4, 1024), label, ..Agent::default() };
+            cluster.add_agent(AgentSetup { info, ..AgentSetup::default() }).unwrap();
+        }
+        assert_eq!(dominant_share(&Resources::new(2, 1024), &cluster), 0.5);
+    }
+}
