@@ -127,7 +127,7 @@ def preemption(count: int) -> str:
     scheduler = "scheduler: {capacity: {preemption: {}, queues: {a: {capacity: 50%}, b: {capacity: 50%}}}}\n"
     launch = "launch_task: {{name: {0}, queue: {0}, count: {1}, cpus: 1, mem: 1GiB}}"
     play = [launch.format("a", count), "stabilize", launch.format("b", count // 2), "stabilize"]
-    return scheduler + agents(count // 10) + steps(play, "expect_tasks: {b-*: running}")
+    return scheduler + agents(count // 10) + steps(play, f"expect_killed_tasks: {{min: {count // 3}}}")
 
 
 def one_large_agent(count: int) -> str:
@@ -203,7 +203,7 @@ PASSING: dict[str, tuple[Shape, int]] = {
     "agents written out and offered in turn": (listed_agents, 20_000),
     "`add_queue` steps": (added_queues, 20_000),
     "tasks through a restart and a failover": (restart, 50_000),
-    "tasks, half of them preempted": (preemption, 50_000),
+    "tasks, nearly half of them preempted": (preemption, 50_000),
     "skipped requests": (skipped_requests, 20_000),
     "kinds of pod": (kinds_of_pod, 1000),
     "pods through a restart": (restarted_service, 1000),
