@@ -128,8 +128,6 @@ pub enum Operation {
 /// A kind of call, or of operation inside an accept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[allow(missing_docs, reason = "each is named after its call or operation")]
-#[non_exhaustive]
 pub(crate) enum CallKind {
     Accept,
     Decline,

@@ -98,7 +98,7 @@ impl World {
     pub(super) fn deliver(&mut self, number: Option<u64>, mut event: Event) -> Result<(), Fault> {
         if let Some(number) = number {
             self.wire.heard.sent = number;
-            if self.launcher.habitat() != Habitat::RealTime {
+            if self.habitat() != Habitat::RealTime {
                 self.wire.heard.confirmed = number;
             }
         }
@@ -108,7 +108,7 @@ impl World {
             Event::Registered { agents, .. } if self.habitat() == Habitat::RealTime => agents.clear(),
             _ => {}
         }
-        let (now, step) = (self.cluster.now(), self.pulse.step());
+        let (now, step) = (self.cluster.now(), self.step());
         let mut acknowledgement = None;
         match &event {
             Event::Offers(offers) => {

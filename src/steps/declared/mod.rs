@@ -125,9 +125,7 @@ impl Declared {
         if call.parsed.then_offer.is_some() {
             context.require_offers(argument)?;
         }
-        if let Some(task) =
-            long.get("task").filter(|task| context.may_skip && task.scalar().is_some() && !task.is_null())
-        {
+        if let Some(task) = name_under(&long, "task").filter(|_| context.may_skip) {
             context.names.task(task)?;
         }
         let is_subject = |key: &str| key != "task" && (key == "queue" || self.short.as_deref() == Some(key));
@@ -157,7 +155,7 @@ impl Declared {
         if let Some(label) = asked.get("label").filter(|label| !label.is_null()) {
             context.names.label(label);
         }
-        if let Some(task) = asked.get("task").filter(|task| task.scalar().is_some() && !task.is_null()) {
+        if let Some(task) = name_under(&asked, "task") {
             context.names.task(task)?;
         }
         let is_short = long.entries().is_some_and(|entries| entries.iter().any(|(key, _)| key.span == written.span));
@@ -167,7 +165,7 @@ impl Declared {
 
     fn invocation(&self, node: &Node, context: &mut Context) -> Result<Invocation, Diagnostic> {
         let parsed = (self.parse)(node)?;
-        if let Some(agent) = node.get("agent").filter(|agent| agent.scalar().is_some() && !agent.is_null()) {
+        if let Some(agent) = name_under(node, "agent") {
             context.names.agent(agent)?;
         }
         let wild = |key: &'static str| Some((key, node.get(key).filter(|value| value.text().contains('*'))?));
@@ -229,4 +227,9 @@ struct Check {
     written: Node,
     /// The field that the argument stands for, if it was written short.
     short: Option<Name>,
+}
+
+/// The value of a key, if it is one name.
+fn name_under<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
+    node.get(key).filter(|value| value.scalar().is_some() && !value.is_null())
 }

@@ -47,7 +47,7 @@ pub(crate) struct Stage {
     pub history: Option<Vec<Moment>>,
     /// By the address of the selector that each is for.
     pub(super) censuses: foldhash::HashMap<usize, Census>,
-    /// The tasks that changed in the latest move.
+    /// The tasks that changed in the latest move. A launch is no change: a census finds new tasks by their number.
     pub(super) changed_tasks: Vec<TaskIndex>,
     /// The agents on which anything may have changed in it, some more than once.
     pub(super) changed_agents: Vec<AgentIndex>,
@@ -190,7 +190,8 @@ impl Stage {
         self.changed_agents.extend(cluster.take_stirred_agents());
         for change in changes.iter() {
             match change {
-                Change::Launched(task) | Change::Task(task) => {
+                Change::Launched(task) => self.changed_agents.push(cluster.tasks()[*task].agent),
+                Change::Task(task) => {
                     self.changed_tasks.push(*task);
                     self.changed_agents.push(cluster.tasks()[*task].agent);
                 }
