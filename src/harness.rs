@@ -12,7 +12,7 @@ use libtest_mimic::{Arguments, Completion, Trial};
 
 use crate::report::terminal::plain;
 use crate::report::{Destinations, Format, plain_errors};
-use crate::run::{Case, CaseOutcome, CaseRecord, Options, Run, Suite, Verdict, locked, run_cases};
+use crate::run::{Case, CaseOutcome, CaseRecord, Options, Run, Suite, Verdict, all_skipped, locked, run_cases};
 use crate::spec::Diagnostic;
 use crate::steps::Schedulers;
 
@@ -29,12 +29,17 @@ use crate::steps::Schedulers;
 pub fn harness(schedulers: impl Into<Schedulers>, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
     let (arguments, started) = (Arguments::from_args(), Instant::now());
     let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
-    let suite = Suite::load(schedulers.into(), &only_file(&arguments, &paths).map_or(paths, |file| vec![file]));
+    let mut suite = Suite::load(schedulers.into(), &only_file(&arguments, &paths).map_or(paths, |file| vec![file]));
     let nextest_test = arguments.filter.as_deref().filter(|_| env::var_os("NEXTEST").is_some());
     let mut reports = if arguments.list { Destinations::default() } else { asked_reports(nextest_test) };
-    let report_errors = reports.prepare(&suite);
+    let mut report_errors = reports.prepare(&suite);
     let shared = Arc::new(Shared::new(&reports));
 
+    if let Some(error) = nothing_runs(&arguments, &suite) {
+        // A test shows it in nextest's list too, but a filter would leave that test out.
+        let is_filtered = arguments.filter.is_some() || !arguments.skip.is_empty();
+        if is_filtered { &mut report_errors } else { &mut suite.errors }.push(error);
+    }
     let mut trials = shared.invalid_trials(suite.errors);
     // This only validates them: a skipped spec that is invalid must fail.
     let skipped: Vec<_> = suite.cases.iter().filter(|case| case.skip.is_some()).cloned().collect();
@@ -65,6 +70,14 @@ pub fn harness(schedulers: impl Into<Schedulers>, paths: impl IntoIterator<Item 
         Destinations::tell_github(&run, &mut std::io::stdout());
     }
     if run.verdict() == Verdict::Passed { conclusion.exit_code() } else { run.verdict().into() }
+}
+
+fn nothing_runs(arguments: &Arguments, suite: &Suite) -> Option<Diagnostic> {
+    let is_selected = |case: &&Case| !arguments.is_filtered_out(&Trial::test(case.id.as_str(), || Ok(())));
+    let leaves_ignored = !arguments.ignored && !arguments.include_ignored && suite.errors.is_empty();
+    let mut error = all_skipped(suite.cases.iter().filter(is_selected)).filter(|_| leaves_ignored)?;
+    error.span = None;
+    Some(error)
 }
 
 fn print_what_libtest_cannot(run: &Run, errors: &[Diagnostic]) {

@@ -177,7 +177,12 @@ fn update_changes_only_what_differs() {
             "expect_killed_tasks: [] # \"b\"\n  - launch_task: {name: it's, queue: a, cpus: 1, mem: 1GiB}",
         ),
         ("expect_killed_tasks: [a, b]", "expect_killed_tasks: []"),
-        ("advance: 1s\n  - expect_launched_tasks: {a: {cpus: 1}}", "advance: 1s\n  - expect_launched_tasks: []"),
+        ("send_offer: a1\n  - expect_launched_tasks: {a: {cpus: 1}}", "send_offer: a1\n  - expect_launched_tasks: []"),
+        (
+            "lose_agent: a1\n  - return_agent: a1\n  - expect_events: [{task: a}, {task: b}]",
+            "lose_agent: a1\n  - return_agent: a1\n  - expect_events: [{task: a}, {task: b}, \
+             {agent: a1, attributes: {}, event: agent_added, cpus: 8, disk: 100GiB, mem: 16GiB}]",
+        ),
         ("expect_killed_tasks: # none\n    - a\n    - b", "expect_killed_tasks: [] # none"),
         ("expect_usage: {queue: a, used: {}}", "expect_usage: {queue: a, used: {cpus: 3, mem: 2GiB}}"),
         (
@@ -316,4 +321,18 @@ fn update_keeps_links_and_permissions() {
     assert_eq!(project.read("real.yaml"), support::spec("a", true));
     assert!(project.path("specs/a.yaml").is_symlink());
     assert_eq!(project.path("real.yaml").metadata().unwrap().permissions().mode() & 0o777, 0o664);
+}
+
+#[cfg(unix)]
+#[test]
+fn update_keeps_a_file_and_so_its_owner_and_its_hard_links() {
+    use std::os::unix::fs::MetadataExt;
+
+    let project = Project::with(&[("a.yaml", &support::spec("a", false))]);
+    std::fs::hard_link(project.path("specs/a.yaml"), project.path("specs/b.yaml")).unwrap();
+    let inode = || project.path("specs/a.yaml").metadata().unwrap().ino();
+    let before = inode();
+    project.run(&["run", "--update"]).exits(0);
+    assert_eq!((inode(), project.read("specs/b.yaml")), (before, support::spec("a", true)));
+    assert_eq!(std::fs::read_dir(project.path("specs")).unwrap().count(), 3);
 }

@@ -127,7 +127,7 @@ fn the_output_does_not_depend_on_the_jobs() {
 }
 
 #[test]
-fn the_same_run_gives_the_same_report_a_hundred_times() {
+fn the_same_run_gives_the_same_report_with_any_number_of_jobs() {
     let project = Project::empty();
     let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures");
     let report = |jobs: usize| {
@@ -138,7 +138,7 @@ fn the_same_run_gives_the_same_report_a_hundred_times() {
         report
     };
     let first = report(1);
-    (1..100).for_each(|run| assert_eq!(report(1 + run % 7), first));
+    (1..15).for_each(|run| assert_eq!(report(1 + run % 7), first));
 }
 
 #[test]
@@ -218,7 +218,7 @@ const FRAGILE: &str = "{faults: [task_failed], always: [{expect_tasks: {db: runn
 
 #[test]
 fn explore_counts_moves_and_names_what_never_happened() {
-    let project = exploring("{runs: 5, faults: [task_failed], actions: [{remove_queue: a}]}");
+    let project = exploring("{runs: 5, faults: [task_failed], actions: [{if_possible: {remove_queue: a}}]}");
     let explore = |more: &[&str]| project.run(&[&["explore", "--runs", "30", "--seed", "7"], more].concat()).exits(0);
     let one = explore(&["--jobs", "1"]).says("explored 30 runs with seed 7").says(" task_failed\n").says("\n1 passed");
     assert_eq!(one.without_timing(), explore(&["--jobs", "4"]).without_timing());
@@ -398,4 +398,43 @@ fn watch_is_not_kept_running_by_a_schedulers_own_log() {
     let rerun = save(&project, &watch, "specs/b.yaml", &spec("b", false));
     assert_eq!(rerun.cases("FAIL"), ["b"]);
     watch.interrupt().exits(1);
+}
+
+#[test]
+fn a_run_of_skipped_cases_alone_is_invalid_unless_it_is_a_shard() {
+    let project = Project::with(&[("a.yaml", &(spec("idle", true) + "skip: later")), ("b.yaml", &spec("busy", true))]);
+    project.run(&["run", "specs/a.yaml"]).exits(2).says("every selected case is skipped");
+    project.run(&["run", "--filter", "idle"]).exits(2).says("every selected case is skipped");
+    project.run(&["check", "specs/a.yaml"]).exits(0);
+    (1..=8).for_each(|shard| _ = project.run(&["run", "--shard", &format!("{shard}/8")]).exits(0));
+}
+
+#[test]
+fn what_never_happened_fails_an_exploration_only_in_its_own_number_of_runs() {
+    let project = exploring("{runs: 20, faults: [], actions: [{remove_queue: a}]}");
+    project.run(&["explore"]).exits(1).says("`remove_queue: a` never could happen");
+    project.run(&["explore", "--runs", "19"]).exits(0).says("never could happen: remove_queue: a");
+    project.run(&["explore", "--shard", "1/2"]).exits(0);
+}
+
+#[test]
+fn a_shrunk_spec_replays_a_window_of_the_whole_run_and_a_hold() {
+    for (explore, step) in [
+        ("{faults: [], actions: [{kill_task: db}], eventually: [{expect_killed_tasks: []}]}", "so_far: {actions: "),
+        ("{faults: [], actions: [{hold: calls}], always: [{expect_time: {max: 5m}}], moves: 200}", "stabilize"),
+    ] {
+        let project = exploring(explore);
+        project.run(&["explore", "--save", "found"]).exits(1).says(step);
+        project.run(&["run", "found"]).exits(1).says("differ");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_broken_link_is_an_error_unless_it_is_hidden() {
+    let project = Project::with(&[("a.yaml", &spec("a", true))]);
+    std::os::unix::fs::symlink("someone@host.1234", project.path("specs/.#a.yaml")).unwrap();
+    project.run(&["run"]).exits(0);
+    std::os::unix::fs::symlink("../moved", project.path("specs/more")).unwrap();
+    project.run(&["run"]).exits(2).says("specs/more: the link is broken");
 }

@@ -83,6 +83,30 @@ fn a_fault_that_never_strikes_fails_its_step() {
     behaves_as_marked("pass/idle_faults.yaml", Verdict::Passed);
 }
 
+/// Each of these kinds of false pass has specs that must not pass, and near misses that must.
+macro_rules! kinds {
+    ($($test:ident: $file:literal, $($folder:literal => $verdict:ident),*;)*) => {$(
+        #[test]
+        fn $test() {
+            $(behaves_as_marked(concat!($folder, "/", $file, ".yaml"), Verdict::$verdict);)*
+        }
+    )*};
+}
+
+kinds! {
+    a_pattern_covers_every_task_that_was_asked_for: "patterns", "fail" => Failed, "pass" => Passed;
+    what_a_spec_sets_up_must_take_effect: "effects", "fail" => Failed, "invalid" => Invalid, "pass" => Passed;
+    nothing_that_was_written_is_dropped: "inheritance", "fail" => Failed, "invalid" => Invalid, "pass" => Passed;
+    a_typo_or_an_empty_bound_never_reads_as_none: "absence", "fail" => Failed, "invalid" => Invalid, "pass" => Passed;
+    a_window_hides_nothing: "windows", "fail" => Failed, "pass" => Passed;
+    values_arrive_as_written: "values", "invalid" => Invalid, "pass" => Passed;
+}
+
+#[test]
+fn tags_add_up_under_extends() {
+    assert_eq!(run("pass/inheritance.yaml").cases[0].tags, ["inherited", "own"]);
+}
+
 #[test]
 fn a_rule_misses_no_change() {
     behaves_as_marked("fail/rules.yaml", Verdict::Failed);

@@ -218,6 +218,7 @@ fn each_limit_names_itself() {
 fn the_most_agents_are_taken() {
     let cluster = "cluster: {agents: {n: {count: 100000, cpus: 1}}}";
     let spec = format!("{HEAD}skip: only loaded\n{cluster}\nsteps: [expect_no_violation]");
+    let spec = format!("{spec}\n---\n{HEAD}steps: [expect_no_violation]");
     assert_eq!(run(&[("spec.yaml", spec.as_bytes())]).verdict(), Verdict::Passed);
 }
 

@@ -91,6 +91,13 @@ fn a_late_kill_that_no_expectation_sees_is_noted_and_fails_a_strict_spec() {
 }
 
 #[test]
+fn a_late_kill_that_was_denied_needs_an_expectation_of_its_own() {
+    let steps = format!("{START}, expect_killed_tasks: []{}", ", send_line: pause".repeat(10));
+    variant("KillsOnATick", "", &format!("{steps}, expect_no_violation")).fails(Uncovered, "kill of web");
+    variant("ReconcilesOnATick", "", &format!("{steps}, expect_no_violation")).passes();
+}
+
+#[test]
 fn a_call_during_an_expectations_command_counts_in_its_window() {
     let steps = format!("{START}, expect_killed_tasks: [], expect_output: {{command: [sleep, 1], text: ''}}");
     variant("KillsOnATick", "", &steps).fails(Expectation, "unexpected web");

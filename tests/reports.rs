@@ -265,7 +265,7 @@ fn cargo_test_writes_the_same_reports() {
 }
 
 #[test]
-fn a_report_replaces_any_old_file_but_one_that_the_specs_read() {
+fn a_report_replaces_only_an_earlier_report_or_an_empty_file() {
     let (queues, spec) =
         (r#"{"queues": {}}"#, "scheduler: {capacity: {from: ../queues.json}}\nsteps: [expect_no_violation]");
     let project = Project::with(&[("a.yaml", spec)]);
@@ -273,8 +273,36 @@ fn a_report_replaces_any_old_file_but_one_that_the_specs_read() {
     project.write("old.json", queues);
     project.run(&["run", "--json", "queues.json"]).exits(2).says("the specs read that file");
     assert_eq!(project.read("queues.json"), queues);
-    project.run(&["run", "--json", "old.json"]).exits(0);
+    project.write("specs/b.yaml", support::spec("other", true));
+    project.write("index.html", "<!doctype html>\n<title>schedspec</title>");
+    for file in ["queues.json", "old.json", "index.html"] {
+        let before = project.read(file);
+        project.run(&["run", "--filter", "other", "--html", file]).exits(2).says("not an earlier report");
+        assert_eq!(project.read(file), before);
+    }
+    project.write("old.json", "");
+    for option in ["--html", "--junit", "--json"] {
+        project.run(&["run", option, "old.json"]).exits(0);
+    }
     assert_eq!(project.json("old.json")["verdict"], "passed");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_report_goes_whole_into_a_pipe_or_a_device() {
+    let project = Project::with(&[("a.yaml", &support::spec("a", true))]);
+    assert!(project.program("mkfifo").arg("pipe").status().unwrap().success());
+    let pipe = project.path("pipe");
+    let reader = std::thread::spawn(|| std::fs::read(pipe).unwrap());
+    project.run(&["run", "--json", "pipe", "--junit", "/dev/null", "--html", "/dev/null"]).exits(0);
+    assert_eq!(serde_json::from_slice::<serde_json::Value>(&reader.join().unwrap()).unwrap()["verdict"], "passed");
+}
+
+#[test]
+fn the_page_of_a_check_says_valid() {
+    let project = Project::with(&[("a.yaml", &support::spec("a", false))]);
+    project.run(&["check", "--html", "page.html"]).exits(0);
+    assert!(project.read("page.html").contains(r#""good":"valid""#));
 }
 
 #[test]

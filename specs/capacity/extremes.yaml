@@ -33,3 +33,12 @@ steps:
   - settle
   - expect_launched_tasks: [w-0, w-1]
   - expect_queue: {queue: a, limit: {mem: 8PiB}, used_capacity: 1}
+---
+name: a healthy cluster idles for a month, and takes work afterwards
+scheduler: {capacity: {queues: {a: {capacity: 1}}}}
+cluster: {agents: {n: {count: 20, cpus: 4, mem: 8GiB}}}
+steps:
+  - finish_after: {job-0: 20d}
+  - launch_task: {name: job, count: 21, queue: a, cpus: 3, mem: 1GiB}
+  - stabilize: {for: 30d}
+  - expect_tasks: {job-0: finished, job-20: running}

@@ -117,3 +117,32 @@ steps:
   - set_entitlement: {queue: a, max_capacity: 0}
   - stabilize
   - expect_killed_tasks: [young, worker]
+---
+name: nothing is evicted for <demand>
+extends: _preempting.yaml
+scheduler: {capacity: {max_allocation: {cpus: 32, mem: 32GiB}}}
+cases:
+  - {demand: a task that no agent could hold, first: {name: a, queue: a, app: x, cpus: 1, mem: 11GiB}}
+  - {demand: a task with too many cpus, first: {name: a, queue: a, app: x, cpus: 17, mem: 1GiB}}
+  - {demand: a task that needs a GPU, first: {name: a, queue: a, app: x, cpus: 1, mem: 1GiB, gpus: 1}}
+steps:
+  - launch_task: {name: c, count: 100, queue: c, mem: 1024, cpus: 1}
+  - settle
+  - launch_task: <first>
+  - launch_task: {name: behind, app: x, cpus: 1, mem: 1GiB}
+  - stabilize: {for: 10m}
+  - expect_killed_tasks: []
+  - kill_task: a
+  - stabilize
+  - expect_killed_tasks: [c-99]
+---
+name: no more is evicted than the user limit lets in
+extends: _preempting.yaml
+scheduler: {capacity: {queues: {a: {user_limit_factor: 0.1}}}}
+steps:
+  - launch_task: {name: c, count: 100, queue: c, mem: 1024, cpus: 1}
+  - settle
+  - launch_task: {name: a, count: 40, queue: a, mem: 1024, cpus: 1}
+  - stabilize
+  - expect_killed_tasks: {c-*: 5}
+  - expect_launched_tasks: {a-*: 5}

@@ -69,6 +69,7 @@ steps:
   - launch: {name: b, cpus: 1, executor: *e}
   - <verdict>
   - expect_tasks: {b: error}
+  - if_possible: release
 ---
 name: a group's default executor exits with its last task
 tags: [M33]

@@ -27,43 +27,45 @@ cases:
   - phase: deploys
     start: null
     change: null
-    stray: &stray {send_status: {task: stray, state: running, force: true}}
+    actions: &actions
+      - replace_pod: db-0
+      - replace_pod: web-0
+      - restart_pod: db-1
+      - send_status: {task: stray, state: running, force: true}
     # A lost suppress is made good at the next offer, which a decline puts off for an hour.
-    quiet: 61m
+    wait: {quiet: 61m, within: 3h}
     end: [&serving {expect_tasks: {db-*: {state: running, count: 2}, web-*: running}}, {expect_suppressed: true}]
   - phase: runs
     start: stabilize
     change: null
-    stray: *stray
-    quiet: 1m
+    actions: *actions
+    # The hourly reconciliation would make good a kill that is never repeated.
+    wait: &soon {within: 30m}
     end: [*serving, {expect_tasks: {stray: {state: running, count: 0}}}]
   - phase: updates
     start: stabilize
     change: {restart_scheduler: {change: {pods: {db: &next {tasks: {server: {env: {VERSION: 2}}}}, web: *next}}}}
-    stray: *stray
-    quiet: 1m
+    actions: *actions
+    wait: *soon
     end: [*serving, {expect_tasks: {"*-server": {env: {VERSION: 2}}}}]
   - phase: shrinks
     start: stabilize
     change: {restart_scheduler: {change: {pods: {db: {count: 1}}}}}
-    stray: *stray
-    quiet: 1m
+    actions: *actions
+    wait: *soon
     end: [{expect_tasks: {db-*: {state: running, count: 1}}}, {expect_known_tasks: [db-0-server, web-*, web-*]}]
   - phase: uninstalls
     start: stabilize
     change: uninstall
-    stray: null
-    quiet: 1m
+    # It refuses these, and must come to no harm from them.
+    actions: [{if_possible: {replace_pod: db-0}}, {if_possible: {replace_pod: web-0}}, {if_possible: {restart_pod: db-1}}]
+    wait: *soon
     end: [{expect_tasks: {"*-server": {state: running, count: 0}}}, {expect_agent: {agent: n-*, reserved: {}}}]
 steps:
   - expect_reconciled: implicit
   - <start>
   - <change>
 explore:
-  actions:
-    - replace_pod: db-0
-    - replace_pod: web-0
-    - restart_pod: db-1
-    - <stray>
-  stabilize: {quiet: <quiet>, within: 3h}
+  actions: <actions>
+  stabilize: <wait>
   eventually: <end>

@@ -33,6 +33,7 @@ extends: _service.yaml
 scheduler: {service: {pods: {hello: {tasks: {server: {goal: once}}}}}}
 steps:
   - send_offer: a1
+  - expect_launched_tasks: [hello-0-server]
   - send_status: {task: hello-0-server, state: finished}
   - restart_pod: hello-0 # the master answers this kill with `gone`
   - restart_scheduler

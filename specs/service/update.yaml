@@ -45,6 +45,7 @@ cases:
   - {goal: once, launches: 0}
 steps:
   - send_offer: a1
+  - expect_launched_tasks: [hello-0-server]
   - send_status: {task: hello-0-server, state: finished}
   - restart_scheduler: {change: {pods: {hello: {tasks: {server: {env: {VERSION: new}}}}}}}
   - stabilize

@@ -111,7 +111,7 @@ impl Program {
 
 /// A map that names a command, written so that it runs in the same folder from a file anywhere.
 pub(super) fn portable(node: &Node) -> Yaml {
-    let mut written = node.to_yaml();
+    let mut written = node.to_yaml_as_written();
     if let (Some(map), Ok(program)) = (written.as_mapping_mut(), Program::named_by(node)) {
         map.insert("dir".into(), program.folder().to_string_lossy().into());
     }

@@ -79,7 +79,7 @@ pub(super) struct Common {
 
 impl Common {
     pub(super) fn selection(&self) -> Selection {
-        Selection { filters: self.filter.clone(), tags: self.tag.clone(), shard: self.shard }
+        Selection { filters: self.filter.clone(), tags: self.tag.clone(), shard: self.shard, counts_skipped: false }
     }
 
     pub(super) fn reports(&self) -> Destinations {

@@ -9,7 +9,7 @@ use super::screen::Progress;
 use super::session::Session;
 use crate::explore::Settings;
 use crate::report::printable;
-use crate::run::{Case, Suite, Verdict};
+use crate::run::{Case, Suite, Verdict, all_skipped};
 use crate::spec::Diagnostic;
 
 pub(super) fn explore(mut session: Session, arguments: &ExploreArguments) -> Verdict {
@@ -29,6 +29,9 @@ pub(super) fn explore(mut session: Session, arguments: &ExploreArguments) -> Ver
     if suite.cases.is_empty() && suite.errors.is_empty() {
         let error = Diagnostic::new("no selected spec has an `explore` key");
         suite.errors.push(error.with_help("add `explore: {}` to a spec, to explore from where its steps end"));
+    }
+    if suite.errors.is_empty() {
+        suite.errors.extend(all_skipped(suite.cases.iter()));
     }
     let unwritable = session.reports.prepare(&suite);
     suite.errors.extend(unwritable);

@@ -45,7 +45,7 @@ pub fn cli(schedulers: impl Into<Schedulers>) -> ExitCode {
         }
         Command::Check(arguments) => {
             let mut session = Session::new(schedulers, &arguments);
-            session.options.check_only = true;
+            (session.options.check_only, session.selection.counts_skipped) = (true, true);
             session.run_once(Vec::new())
         }
         Command::Explore(arguments) => explore::explore(Session::new(schedulers, &arguments.common), &arguments),

@@ -75,7 +75,7 @@ impl Session {
         // Those that were shown before are not shown again.
         let _ = self.output.errors(&run.errors);
         Destinations::tell_github(run, &mut self.output.out);
-        let _ = self.output.summary(run, if self.options.check_only { "valid" } else { "passed" });
+        let _ = self.output.summary(run);
         run.verdict()
     }
 }

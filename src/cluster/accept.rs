@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use super::violation::invalid;
 use super::{AgentIndex, Cluster, Heard, Invariant, Violation};
-use crate::model::{Amount, Lot, Name, OfferId, Operation, Pool, Reservation, TaskState, Volume};
+use crate::model::{Lot, Name, OfferId, Operation, Pool, Reservation, TaskState, Volume};
 
 type Identity = (Option<Arc<Reservation>>, Option<Arc<Volume>>);
 
@@ -25,22 +25,6 @@ pub(super) struct Allocation {
     pub heard: Heard,
     /// The reservations and volumes that operations have drawn on, to tell too much of one from a wrong one.
     drawn_on: HashSet<Identity>,
-}
-
-/// What is left of a pool without as much of `taken` as it has.
-pub(super) fn without(pool: &Pool, taken: &Pool) -> Pool {
-    let less = |mut lot: Lot| {
-        if let Some(other) = taken.like(&lot) {
-            let left = &mut lot.resources;
-            *left -= &other.resources;
-            left.custom.retain(|_, amount| *amount > Amount::ZERO);
-            for amount in [&mut left.cpus, &mut left.mem, &mut left.disk, &mut left.gpus] {
-                *amount = Amount::ZERO.max(*amount);
-            }
-        }
-        lot
-    };
-    pool.lots().iter().cloned().map(less).collect()
 }
 
 impl Allocation {
@@ -91,8 +75,8 @@ impl Cluster {
         }
         // What the call converted and did not launch on goes back unfiltered (M8).
         let Allocation { role, pool: left, .. } = allocation;
-        let converted = without(&left, &offered);
-        self.refuse(agent, role, without(&left, &converted), refuse);
+        let converted = left.without(&offered);
+        self.refuse(agent, role, left.without(&converted), refuse);
         self.release(agent, left);
     }
 

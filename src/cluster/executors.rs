@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{AgentIndex, Cluster, Heard, Presence, Report, TaskIndex, TaskRecord};
-use crate::model::{Event, Executor, Name, Pool, TaskState};
+use crate::model::{CallKind, Event, Executor, Name, Pool, TaskState};
 
 #[derive(Debug)]
 struct Running {
@@ -101,6 +101,9 @@ impl Cluster {
             let record = &self.tasks[task];
             let under_it = record.executor.as_ref().is_some_and(|executor| executor.id == *id);
             if under_it && record.framework == framework && record.is_active() {
+                if state == TaskState::Killed {
+                    self.stopped.push(self.mark, (task, CallKind::Shutdown));
+                }
                 self.report(task, Report { reason: Some("executor_terminated".into()), ..state.into() });
             }
         }

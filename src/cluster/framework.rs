@@ -6,7 +6,7 @@ use smol_str::format_smolstr;
 use super::timeouts::{Timeout, TimeoutKey};
 use super::violation::invalid;
 use super::{Cluster, Heard, TaskIndex};
-use crate::model::{Event, Name, Profile, Subscription, TaskState};
+use crate::model::{CallKind, Event, Name, Profile, Subscription, TaskState};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Standing {
@@ -213,6 +213,9 @@ impl Cluster {
         for agent in 0..self.agents.len() {
             for task in self.tasks_on(agent) {
                 if self.tasks[task].framework == framework {
+                    if self.tasks[task].is_active() {
+                        self.stopped.push(self.mark, (task, CallKind::Teardown));
+                    }
                     self.end_at_master(task, TaskState::Killed, None);
                 }
             }

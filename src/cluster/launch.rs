@@ -114,6 +114,7 @@ impl Cluster {
             let record = TaskRecord { executor: executor.cloned(), group, ..TaskRecord::new(task, agent, framework) };
             let launched = self.record(record);
             self.note_reservations_used(launched);
+            self.launches.push(self.mark, launched);
             self.changed(Change::Launched(launched));
             self.stir(launched);
         }
@@ -137,7 +138,8 @@ impl Cluster {
     }
 
     /// Takes a task onto the master's books.
-    pub(super) fn record(&mut self, record: TaskRecord) -> TaskIndex {
+    pub(super) fn record(&mut self, mut record: TaskRecord) -> TaskIndex {
+        record.request = self.answer_request(&record.name);
         let task = self.tasks.len();
         if let Some(earlier) = self.frameworks.remember_task(record.id.clone(), task) {
             self.forget(earlier);

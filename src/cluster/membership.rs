@@ -18,6 +18,7 @@ impl Cluster {
             return Err(format!("the cluster has had an agent {name}, and a name is never used twice"));
         }
         self.agent_names.insert(name.clone(), agent);
+        self.partitions.insert(setup.info.label.clone());
         self.agents.push(AgentState::new(setup));
         // The agents that a spec starts with are no news.
         if self.frameworks.current().is_some() {

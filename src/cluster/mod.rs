@@ -10,10 +10,12 @@ mod filters;
 mod framework;
 mod launch;
 mod leaks;
+mod log;
 mod membership;
 mod offers;
 mod progress;
 mod queries;
+mod requests;
 mod reservations;
 mod task;
 #[cfg(test)]
@@ -28,10 +30,12 @@ use std::time::Duration;
 
 pub(crate) use agent::{AgentSetup, AgentState, Presence};
 pub(crate) use allocator::{NoOffer, OfferTerms};
-pub(crate) use task::{Report, TaskRecord};
+pub(crate) use log::{Counter, Log, Mark, Marks};
+pub(crate) use requests::{Origin, Request};
+pub(crate) use task::{Report, Target, TaskRecord};
 pub(crate) use violation::{Invariant, Violation};
 
-use crate::model::{Call, Event, Lot, Name, Operation, PatternMap};
+use crate::model::{Call, CallKind, Event, Lot, Name, Operation, PatternMap};
 
 /// An agent's place in the order of joining.
 pub(crate) type AgentIndex = usize;
@@ -53,6 +57,8 @@ pub(crate) struct Heard {
 /// Something that changed on the cluster.
 #[derive(Clone, Debug)]
 pub(crate) enum Change {
+    /// These tasks were asked for, or withdrawn before their launch.
+    Requested(std::sync::Arc<[Name]>),
     Launched(TaskIndex),
     /// The task's state changed, or a kill of it arrived.
     Task(TaskIndex),
@@ -71,6 +77,17 @@ pub(crate) struct Cluster {
     tasks: Vec<TaskRecord>,
     /// Each name's latest launch.
     task_names: BTreeMap<Name, TaskIndex>,
+    requests: requests::Requests,
+    requests_made: u32,
+    may_have_jobs: bool,
+    mark: Mark,
+    pub launches: Log<TaskIndex>,
+    /// Each kill that the scheduler asked for, whether or not it arrived.
+    pub kills: Log<Target>,
+    /// The tasks that the scheduler ended with a call of another kind.
+    pub stopped: Log<(TaskIndex, CallKind)>,
+    /// The partitions that have ever had an agent.
+    pub partitions: BTreeSet<Option<Name>>,
     frameworks: framework::Frameworks,
     offers: offers::Offers,
     timeouts: timeouts::Timeouts,
@@ -104,6 +121,15 @@ impl Cluster {
         self.now = self.now.max(time);
     }
 
+    pub(crate) fn mark(&self) -> Mark {
+        self.mark
+    }
+
+    pub(crate) fn new_mark(&mut self) -> Mark {
+        self.mark = self.mark.next();
+        self.mark
+    }
+
     /// When a task or a reservation last changed.
     pub(crate) fn last_change(&self) -> Duration {
         self.last_change
@@ -112,6 +138,10 @@ impl Cluster {
     /// The next event for the scheduler, with its number.
     pub(crate) fn take_event(&mut self) -> Option<(u64, Event)> {
         self.events.pop_front()
+    }
+
+    pub(crate) fn has_events(&self) -> bool {
+        !self.events.is_empty()
     }
 
     pub(crate) fn events_sent(&self) -> u64 {

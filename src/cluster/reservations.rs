@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::accept::{Allocation, without};
+use super::accept::Allocation;
 use super::agent::volume_key;
 use super::allocator::is_within;
 use super::validation::{check_amounts, check_id};
@@ -70,7 +70,7 @@ impl Cluster {
             let agent = &mut self.agents[from.agent];
             if !agent.own.take(lot) {
                 // Reservations that agree in everything merge, so a part of it may have been its own.
-                agent.own = without(&agent.own, &lot.clone().into());
+                agent.own = agent.own.without(&lot.clone().into());
                 let cause = format!("{lot} on {} was unreserved, but another framework made it", agent.info.name);
                 self.violate(Invariant::ForeignResource.broken(cause, OWN_ONLY));
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::updates::Resend;
-use super::{AgentIndex, Change, Cluster, Presence, TaskIndex};
+use super::{AgentIndex, Change, Cluster, Presence, Request, TaskIndex};
 use crate::model::{Executor, Labels, Lot, Name, Pool, Task, TaskState, UpdateId};
 
 /// What an agent says of a task.
@@ -23,6 +23,22 @@ impl From<TaskState> for Report {
     }
 }
 
+/// A task that a call named, as things stood when the call was made.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Target {
+    /// What a spec would call it: its name if it was that name's latest launch, and otherwise its id.
+    pub label: Name,
+    pub id: Name,
+    pub task: Option<TaskIndex>,
+}
+
+impl Target {
+    /// What has a name and no launch: a task that waits, or an agent.
+    pub(crate) fn unlaunched(name: &Name) -> Self {
+        Self { label: name.clone(), id: name.clone(), task: None }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Kill {
     #[default]
@@ -37,6 +53,7 @@ pub(crate) struct TaskRecord {
     pub name: Name,
     pub id: Name,
     pub agent: AgentIndex,
+    pub request: Request,
     pub resources: Pool,
     pub executor: Option<Arc<Executor>>,
     pub env: Labels,
@@ -69,6 +86,7 @@ impl TaskRecord {
             name: task.name.clone(),
             id: task.id.clone(),
             agent,
+            request: Request::default(),
             resources: task.resources.clone(),
             executor: task.executor.clone(),
             env: task.env.clone(),
@@ -124,6 +142,18 @@ impl Cluster {
     /// The framework's latest launch with this id.
     pub(crate) fn task_with_id(&self, id: &str) -> Option<TaskIndex> {
         self.frameworks.current().and_then(|framework| framework.task_ids.get(id)).copied()
+    }
+
+    /// A launch under its name.
+    pub(crate) fn launch_target(&self, task: TaskIndex) -> Target {
+        Target { label: self.tasks[task].name.clone(), id: self.tasks[task].id.clone(), task: Some(task) }
+    }
+
+    pub(crate) fn target(&self, id: &Name) -> Target {
+        let task = self.task_with_id(id);
+        let name = task.map(|task| &self.tasks[task].name);
+        let label = name.filter(|name| self.task_names.get(*name).copied() == task).unwrap_or(id);
+        Target { label: label.clone(), id: id.clone(), task }
     }
 
     /// The task's state as the master has it.

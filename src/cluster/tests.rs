@@ -304,7 +304,7 @@ fn free_and_offered_and_used_are_always_the_total() {
                 Change::Unreserved(..) => 2,
                 Change::Created(..) => 3,
                 Change::Destroyed(..) => 4,
-                Change::Task(_) | Change::Agent(_) => continue,
+                _ => continue,
             }] += 1;
         }
     }

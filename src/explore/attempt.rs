@@ -12,21 +12,24 @@ use crate::cluster::Presence;
 use crate::model::CallKind;
 use crate::run::{Case, Evidence, Plan, Play};
 use crate::spec::Span;
-use crate::steps::{Body, Failure, FailureKind, Outcome, Stage, Step};
+use crate::steps::{Body, Failure, FailureKind, Outcome, Stage, Step, Window};
 use crate::world::{Pulse, World, catch_panic};
 
 /// Where the moves of a run come from: a chooser, or a list to replay.
 pub(super) trait Mover {
     fn next(&mut self, world: &World) -> Option<Move>;
 
-    /// Says whether the last move could happen.
-    fn played(&mut self, _happened: bool) {}
+    /// Sees the world after the spec's own steps.
+    fn begin(&mut self, _world: &World) {}
+
+    /// Says why the last move could not happen, if it could not.
+    fn played(&mut self, _obstacle: Option<&str>) {}
 
     /// Sees the world after the last move, and the moves that are about to heal it.
     fn healing(&mut self, _world: &World, _moves: &[Move]) {}
 
     /// Sees the end of a run that passed.
-    fn finished(&mut self, _plan: &Plan, _world: &World) {}
+    fn finished(&mut self, _plan: &Plan, _stage: &Stage) {}
 }
 
 impl Mover for std::slice::Iter<'_, Move> {
@@ -57,6 +60,7 @@ struct Course {
     healing: Vec<Move>,
     phase: Phase,
     evidence: Evidence,
+    is_holding: bool,
 }
 
 /// A run that failed.
@@ -68,6 +72,8 @@ pub(super) struct Broken {
     pub moves: Vec<Move>,
     pub healing: Vec<Move>,
     pub phase: Phase,
+    /// Whether messages may still have been held.
+    pub is_holding: bool,
 }
 
 impl Broken {
@@ -116,7 +122,7 @@ impl Armed {
         let mut moves = Vec::new();
         moves.extend((!self.drops.is_empty()).then(|| Move::Drop(self.drops.iter().copied().collect(), 0)));
         moves.extend(self.crash.then_some(Move::DisarmCrash));
-        moves.extend((wire.holds_calls || wire.holds_events).then_some(Move::Release));
+        moves.extend(wire.is_holding().then_some(Move::Release));
         moves.extend((!cluster.is_connected() && !cluster.is_torn_down()).then_some(Move::Reconnect));
         let lost = cluster.agents().iter().filter(|agent| !matches!(agent.presence, Presence::Up | Presence::Gone));
         moves.extend(lost.map(|agent| Move::ReturnAgent(agent.info.name.clone())));
@@ -124,18 +130,19 @@ impl Armed {
     }
 }
 
-/// Plays a step as a spec would, and says whether it happened.
-fn play(step: &Step, stage: &mut Stage) -> Result<bool, Failure> {
+/// Plays a step as a spec would, and says why it could not happen if it could not. `run` is an expectation's window.
+fn play(step: &Step, stage: &mut Stage, run: &Window) -> Result<Option<String>, Failure> {
     match &step.body {
         Body::Action(action) => {
             stage.act(&step.text, |stage| action.play(stage)).and_then(|()| stage.check_not_refused())?
         }
         Body::Expectation(expectation) => {
-            stage.check(expectation.as_ref()).map_err(|it| it.and(|error| step.place(error)))?
+            stage.check(expectation.as_ref(), run).map_err(|it| it.and(|error| step.place(error)))?
         }
     }
     stage.world.end_step();
-    Ok(!std::mem::take(&mut stage.skipped))
+    let note = stage.note.take();
+    Ok(std::mem::take(&mut stage.skipped).then(|| note.unwrap_or_default()))
 }
 
 impl<'a> Runner<'a> {
@@ -153,8 +160,8 @@ impl<'a> Runner<'a> {
         });
         let panicked = |panic| Err(Failure::new(FailureKind::Scheduler, format!("the case {panic}")));
         let failure = outcome.unwrap_or_else(panicked).err()?;
-        let Course { moves, healing, phase, evidence } = course;
-        let mut broken = Box::new(Broken { failure, evidence, moves, healing, phase });
+        let Course { moves, healing, phase, evidence, is_holding } = course;
+        let mut broken = Box::new(Broken { failure, evidence, moves, healing, phase, is_holding });
         // Only the case's own folder is shown as `<tmp>`.
         if let Some((from, to)) = fresh.and_then(|plan| plan.tmp).zip(self.plan.tmp.as_ref()) {
             broken.rename(&from, to);
@@ -165,12 +172,14 @@ impl<'a> Runner<'a> {
     fn attempt(&mut self, plan: &Plan, mover: &mut dyn Mover, course: &mut Course) -> Outcome {
         let mut play = Play::new(plan, self.pulse);
         let outcome = self.play_through(plan, &mut play, mover, course);
-        let world = &mut play.stage.world;
         match outcome {
-            Ok(()) => mover.finished(plan, world),
-            Err(_) => course.evidence = Evidence::of(world),
+            Ok(()) => mover.finished(plan, &play.stage),
+            Err(_) => {
+                (course.evidence, course.is_holding) =
+                    (Evidence::of(&mut play.stage.world), play.stage.world.wire.is_holding())
+            }
         }
-        outcome.and(world.stop().map_err(Failure::from))
+        outcome.and(play.stage.world.stop().map_err(Failure::from))
     }
 
     fn play_through(&mut self, plan: &Plan, play: &mut Play, mover: &mut dyn Mover, course: &mut Course) -> Outcome {
@@ -180,17 +189,19 @@ impl<'a> Runner<'a> {
         self.pulse.set_step(None);
         let (stage, mut armed) = (&mut play.stage, Armed::default());
         stage.claimed.clear();
-        exploration.always.iter().try_for_each(|Listed { step, .. }| self::play(step, stage).map(drop))?;
+        let run = &Window::since(stage.world.cluster.new_mark());
+        mover.begin(&stage.world);
+        exploration.always.iter().try_for_each(|Listed { step, .. }| self::play(step, stage, run).map(drop))?;
         armed.observe(&stage.world);
         while let Some(next) = mover.next(&stage.world) {
             moves.push(next);
-            let happened = self.play_move(&moves[moves.len() - 1], exploration, stage)?;
+            let obstacle = self.play_move(&moves[moves.len() - 1], exploration, stage, run)?;
             // A listed action may have reached the scheduler before it was refused, so a replay needs it too.
             let is_listed = matches!(moves.last(), Some(Move::Listed(_)));
-            if !happened && !is_listed && stage.world.window.messages.is_empty() {
+            if obstacle.is_some() && !is_listed && stage.world.window.messages(stage.world.window.start).0.len() == 0 {
                 moves.pop();
             }
-            mover.played(happened);
+            mover.played(obstacle.as_deref());
             armed.observe(&stage.world);
         }
         *phase = Phase::Healing;
@@ -198,29 +209,35 @@ impl<'a> Runner<'a> {
         mover.healing(&stage.world, &repairs);
         for next in repairs {
             healing.push(next.clone());
-            self.play_move(&next, exploration, stage)?;
+            self.play_move(&next, exploration, stage, run)?;
         }
         *phase = Phase::Stabilizing;
-        self::play(&exploration.stabilize.step, stage)?;
+        self::play(&exploration.stabilize.step, stage, run)?;
         stage.wait_for_stillness()?;
         // A slow framework may call while one expectation waits, and so undo an earlier one.
         let mut checked_at = None;
         while checked_at.replace(stage.world.calls_made()) != Some(stage.world.calls_made()) {
             for (index, Listed { step, .. }) in exploration.eventually.iter().enumerate() {
                 *phase = Phase::Eventually(index);
-                self::play(step, stage)?;
+                self::play(step, stage, run)?;
             }
         }
         *phase = Phase::End;
         play.run_out().map_err(|(_, failure)| failure)
     }
 
-    fn play_move(&mut self, next: &Move, exploration: &Exploration, stage: &mut Stage) -> Result<bool, Failure> {
+    fn play_move(
+        &mut self,
+        next: &Move,
+        exploration: &Exploration,
+        stage: &mut Stage,
+        run: &Window,
+    ) -> Result<Option<String>, Failure> {
         match next {
-            Move::Listed(index) => play(&exploration.actions[*index].step, stage),
+            Move::Listed(index) => play(&exploration.actions[*index].step, stage, run),
             _ => {
                 stage.world.open_window();
-                self.compiler.step(next).map_or(Ok(false), |step| play(&step, stage))
+                self.compiler.step(next).map_or(Ok(Some(String::new())), |step| play(&step, stage, run))
             }
         }
     }

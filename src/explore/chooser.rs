@@ -73,8 +73,9 @@ impl Chooser {
         }
         self.active.extend(self.launches_seen..world.cluster.tasks().len());
         self.launches_seen = world.cluster.tasks().len();
-        let has_acted =
-            [CallKind::Accept, CallKind::Launch, CallKind::Kill].iter().any(|kind| world.window.count(*kind) > 0);
+        let has_acted = [CallKind::Accept, CallKind::Launch, CallKind::Kill]
+            .iter()
+            .any(|kind| world.window.count(*kind, &world.window.start.onwards()) > 0);
         if !self.faults.is_empty() && self.chance(self.fault_rate * if has_acted { 3 } else { 1 }) {
             let at = self.below(self.faults.len());
             if let Some(choice) = self.fault(self.faults[at], world) {
@@ -89,7 +90,7 @@ impl Chooser {
 
     fn ordinary(&mut self, world: &World) -> Move {
         let cluster = &world.cluster;
-        let is_holding = world.wire.holds_calls || world.wire.holds_events;
+        let is_holding = world.wire.is_holding();
         if !cluster.is_connected() && !cluster.is_torn_down() && self.chance(40) {
             return Move::Reconnect;
         } else if is_holding && self.chance(25) {
@@ -131,8 +132,9 @@ impl Chooser {
 
     /// An active task on an agent that is up. One that the scheduler has just launched or killed comes first.
     fn task(&mut self, world: &World, suits: impl Fn(TaskIndex) -> bool) -> Option<TaskIndex> {
-        let (cluster, window) = (&world.cluster, &world.window);
-        let recent = window.launched.last().copied().or_else(|| window.killed.keys().find_map(|target| target.task));
+        let (cluster, window) = (&world.cluster, world.window.start.onwards());
+        let killed = || cluster.kills.iter(&window).filter(|target| target.task.is_some()).min()?.task;
+        let recent = cluster.launches.iter(&window).next_back().copied().or_else(killed);
         let suits = |task: &TaskIndex| is_reachable(cluster, *task) && suits(*task);
         recent.filter(suits).filter(|_| self.chance(70)).or_else(|| self.active_task(cluster, |task| suits(&task)))
     }
@@ -242,10 +244,7 @@ fn is_reachable(cluster: &Cluster, task: TaskIndex) -> bool {
 }
 
 fn launch(cluster: &Cluster, task: TaskIndex) -> Launch {
-    let record = &cluster.tasks()[task];
-    if cluster.task_names()[&record.name] == task {
-        Launch::Named(record.name.clone())
-    } else {
-        Launch::Id(record.id.clone())
-    }
+    let name = cluster.tasks()[task].name.clone();
+    let number = || cluster.tasks()[..=task].iter().filter(|launch| launch.name == name).count();
+    Launch { number: (cluster.task_names()[&name] != task).then(number), name }
 }

@@ -62,6 +62,14 @@ impl std::fmt::Display for Fault {
     }
 }
 
+#[derive(JsonSchema)]
+#[schemars(untagged)]
+#[expect(dead_code, reason = "it gives the schema")]
+enum ListedFault {
+    Required(Fault),
+    Optional { if_possible: Fault },
+}
+
 /// From the state that `steps` reach, each run interleaves the cluster's ordinary moves with seeded faults and the
 /// listed actions. A failing run shrinks to an ordinary spec.
 #[derive(Deserialize, JsonSchema)]
@@ -74,9 +82,11 @@ struct Explore {
     /// The seed. Default: 0, so that every run of the spec is the same.
     #[serde(default)]
     seed: u64,
-    /// The faults to inject. Default: all that apply, but `task_finished` and `agent_removed`.
-    faults: Option<Vec<Fault>>,
-    /// Actions that may happen at any moment, any number of times. One that is impossible or refused is skipped.
+    /// The faults to inject. Each must happen in some run, unless it is under `if_possible`. Default: all that apply, but `task_finished` and `agent_removed`.
+    #[schemars(with = "Option<Vec<ListedFault>>")]
+    faults: Option<IgnoredAny>,
+    /// Actions that may happen at any moment, any number of times. One that is impossible or refused is skipped, but
+    /// each must happen in some run, unless it is under `if_possible`.
     #[schemars(with = "Option<Vec<Json>>")]
     actions: Option<IgnoredAny>,
     /// Expectations that hold after every move.
@@ -105,6 +115,14 @@ pub(super) struct Listed {
     pub written: Yaml,
 }
 
+/// What `if_possible` has under it, or else the node itself; and whether it was the node itself.
+fn required(node: &Node) -> (&Node, bool) {
+    match node.entries() {
+        Some([(key, inner)]) if key.text() == "if_possible" => (inner, false),
+        _ => (node, true),
+    }
+}
+
 pub(crate) struct Exploration {
     pub(super) runs: u64,
     pub(super) moves: usize,
@@ -112,7 +130,10 @@ pub(crate) struct Exploration {
     pub(super) faults: Vec<Fault>,
     /// Each under `if_possible`.
     pub(super) actions: Vec<Listed>,
-    pub(super) always: Option<Listed>,
+    /// For each fault and then each action, where it is listed if it must happen in some run.
+    pub(super) required: Vec<Option<Span>>,
+    /// Each an `always` with one rule.
+    pub(super) always: Vec<Listed>,
     pub(super) stabilize: Listed,
     pub(super) eventually: Vec<Listed>,
     /// The spec up to its last step, with no other file needed.
@@ -128,13 +149,19 @@ impl Exploration {
         start: Portable,
         context: &mut Context,
     ) -> Result<Self, Diagnostic> {
-        let Explore { runs, moves, seed, faults, .. } = node.parse()?;
+        let node = node.without_removed_outside(&["actions", "always", "eventually"]);
+        let Explore { runs, moves, seed, .. } = node.parse()?;
         if runs == Some(0) {
             return Err(node.nearest("runs").error("no runs would check nothing"));
         } else if moves.is_some_and(|moves| !(1..=MOST_MOVES).contains(&moves)) {
             return Err(node.nearest("moves").error("a run has from 1 to the limit of 100,000 moves"));
         }
-        let list = |key| node.get(key).map_or(Ok(&[][..]), |list| list.expect_items("a list of steps"));
+        let list = |key| match node.get(key).filter(|list| !list.is_null()) {
+            Some(list) => list.expect_items("a list").map(|_| list.flattened()),
+            None => Ok(Vec::new()),
+        };
+        let [faults, actions] =
+            [list("faults")?, list("actions")?].map(|all| all.into_iter().map(required).collect::<Vec<_>>());
         let under = |name: &str, argument: &Node| argument.with_entries([(argument.with_text(name), argument.clone())]);
         // Each action starts from the configuration that the steps end with, whichever others came before it.
         let mut listed = |node: &Node| {
@@ -144,25 +171,36 @@ impl Exploration {
             context.restore(configuration);
             Ok::<_, Diagnostic>(Listed { step, written })
         };
+        let spans =
+            |all: &[(&Node, bool)]| all.iter().map(|(node, must)| must.then(|| node.span.clone())).collect::<Vec<_>>();
+        let mut required = [spans(&faults), spans(&actions)];
         let actions =
-            list("actions")?.iter().map(|action| listed(&under("if_possible", action))).collect::<Result<_, _>>()?;
-        let always = node.get("always").map(|rules| listed(&under("always", rules))).transpose()?;
+            actions.iter().map(|(action, _)| listed(&under("if_possible", action))).collect::<Result<_, _>>()?;
+        let mut rule = |rule: &Node| listed(&under("always", &rule.with_items([rule.clone()])));
+        let always: Vec<_> = list("always")?.into_iter().map(&mut rule).collect::<Result<_, _>>()?;
+        if let Some(empty) = node.get("always").filter(|rules| always.is_empty() && !rules.is_null()) {
+            return Err(empty.error("this expectation checks nothing"));
+        }
         let stabilize =
             listed(&node.get("stabilize").map_or_else(|| key.with_text("stabilize"), |it| under("stabilize", it)))?;
-        let eventually: Vec<_> = list("eventually")?.iter().map(&mut listed).collect::<Result<_, _>>()?;
+        let eventually: Vec<_> = list("eventually")?.into_iter().map(&mut listed).collect::<Result<_, _>>()?;
         if let Some(Listed { step, .. }) = eventually.iter().find(|it| !Claims::is_plain(&it.step)) {
             return Err(
                 Diagnostic::new(format!("`{}` cannot be expected of the stable cluster", step.name)).at(&step.span)
             );
         }
         let takes_offers = context.scheduler.profile().takes_offers;
-        let usual =
-            || Fault::USUAL.into_iter().filter(|fault| takes_offers || *fault != Fault::OfferRescinded).collect();
+        let mut faults: Vec<Fault> = faults.iter().map(|(fault, _)| fault.parse()).collect::<Result<_, _>>()?;
+        if node.get("faults").is_none_or(Node::is_null) {
+            faults.extend(Fault::USUAL.into_iter().filter(|fault| takes_offers || *fault != Fault::OfferRescinded));
+            required[0].resize(faults.len(), None);
+        }
         Ok(Self {
             runs: runs.unwrap_or(200),
             moves: moves.unwrap_or(60),
             seed,
-            faults: faults.unwrap_or_else(usual),
+            faults,
+            required: required.concat(),
             actions,
             always,
             stabilize,

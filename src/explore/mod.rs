@@ -21,9 +21,8 @@ use attempt::{Broken, Phase, Runner};
 use config::Fault;
 use moves::Move;
 
-use crate::cluster::Cluster;
 use crate::run::{Case, CaseOutcome, CaseRecord, Desk, Options, Plan};
-use crate::steps::{Failure, FailureKind};
+use crate::steps::{Failure, FailureKind, Outcome};
 use crate::world::Habitat;
 
 /// Each replay of a framework on real time starts a program and waits for it.
@@ -37,7 +36,7 @@ pub(crate) fn explore(case: &Case, plan: &Arc<Plan>, options: &Options, desk: &D
     // Ctrl-C ends the children too, and their deaths are not the scheduler's fault.
     tally.broken.take_if(|(_, broken)| options.is_interrupted() && broken.failure.kind == FailureKind::Scheduler);
     let mut findings = summarize(exploration, &tally, seed);
-    if let Some((run, found)) = tally.broken {
+    if let Some((run, found)) = tally.broken.take() {
         let broken = reduce(found, Runner::new(case, plan, exploration, &desk.pulse), plan, options);
         let saved_in = options.explore.saved_in.as_deref();
         findings.counterexample = Some(script::write(case, plan, exploration, &broken, (seed, run), saved_in));
@@ -48,10 +47,16 @@ pub(crate) fn explore(case: &Case, plan: &Arc<Plan>, options: &Options, desk: &D
     } else if options.is_interrupted() {
         record.outcome = CaseOutcome::NotRun;
     } else if let Some(&[mention, ..]) = tally.unmatched.as_deref() {
-        record.outcome = CaseOutcome::Failed(plan.names.explain(mention, &Cluster::default()));
+        record.outcome = CaseOutcome::Failed(plan.names.explain(mention, None));
     } else if let Some((step, trap)) = tally.unsprung {
         let failure = Failure::from(trap).with_notes(["no run of the exploration brought such a call either".into()]);
         record.outcome = CaseOutcome::Failed(failure.and(|error| plan.steps[step].place(error)));
+    } else if tally.runs >= exploration.runs {
+        // With fewer runs than the spec asks for, what did not happen might still have.
+        let named = plan.check_optional_requests(&tally.recognised, &desk.pulse).map_err(|(_, failure)| failure);
+        if let Err(failure) = named.and_then(|()| check_all_happened(exploration, &tally)) {
+            record.outcome = CaseOutcome::Failed(failure);
+        }
     }
     record.findings = Some(Box::new(findings));
 }
@@ -78,19 +83,43 @@ fn reduce(found: Box<Broken>, mut runner: Runner, plan: &Plan, options: &Options
     shrink::Shrinker { runner: &mut runner, best, may_go_on }.shrink()
 }
 
-fn summarize(exploration: &Exploration, tally: &search::Tally, seed: u64) -> Findings {
-    let (ordinary, rest) = tally.counts.split_at(Move::ORDINARY.len());
-    let (faults, actions) = rest.split_at(Fault::COUNT);
-    let action_names = exploration.actions.iter().map(|action| {
+/// Each fault and then each action of the exploration, with how often it was played and whether it ever took effect.
+fn listed(exploration: &Exploration, tally: &search::Tally) -> Vec<(String, u64, bool)> {
+    let (faults, actions) = tally.counts[Move::ORDINARY.len()..].split_at(Fault::COUNT);
+    let fault = |fault: &Fault| {
+        let strikes = search::ARMED_FAULTS.iter().position(|armed| armed == fault).map(|at| tally.strikes[at]);
+        (fault.to_string(), faults[*fault as usize], faults[*fault as usize] > 0 && strikes != Some(0))
+    };
+    let action = |(action, count): (&config::Listed, &u64)| {
         let text = action.step.text.trim_start_matches("if_possible: ");
-        text.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(text).to_owned()
-    });
-    let faults = exploration.faults.iter().map(|fault| (fault.to_string(), faults[*fault as usize]));
-    let listed: Vec<_> = faults.chain(action_names.zip(actions.iter().copied())).collect();
+        (
+            text.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(text).to_owned(),
+            *count,
+            *count > 0,
+        )
+    };
+    exploration.faults.iter().map(fault).chain(exploration.actions.iter().zip(actions).map(action)).collect()
+}
+
+fn check_all_happened(exploration: &Exploration, tally: &search::Tally) -> Outcome {
+    for (at, ((name, _, happened), span)) in listed(exploration, tally).iter().zip(&exploration.required).enumerate() {
+        let Some(span) = span.as_ref().filter(|_| !happened) else { continue };
+        let obstacle = at.checked_sub(exploration.faults.len()).and_then(|action| tally.obstacles.get(&action));
+        let cause = format!("`{name}` never could happen, so no run of the exploration tested it");
+        let help = "let `steps` reach a state in which it can, or raise `runs`; if it need not happen, list it as `{if_possible: ...}`";
+        let failure = Failure::new(FailureKind::Unmatched, cause).with_help(help).and(|error| error.at(span));
+        return Err(failure.with_notes(obstacle.map(|why| format!("it was skipped: {why}"))));
+    }
+    Ok(())
+}
+
+fn summarize(exploration: &Exploration, tally: &search::Tally, seed: u64) -> Findings {
+    let listed = listed(exploration, tally);
     // A search that stopped at a failure says nothing of what else could have happened.
     let is_complete = tally.broken.is_none() && tally.runs > 0;
     let never_possible =
-        listed.iter().filter(|(_, count)| is_complete && *count == 0).map(|(name, _)| name.clone()).collect();
-    let moves = Move::ORDINARY.map(str::to_owned).into_iter().zip(ordinary.iter().copied()).chain(listed).collect();
+        listed.iter().filter(|(.., happened)| is_complete && !happened).map(|(name, ..)| name.clone()).collect();
+    let ordinary = Move::ORDINARY.map(str::to_owned).into_iter().zip(tally.counts.iter().copied());
+    let moves = ordinary.chain(listed.into_iter().map(|(name, count, _)| (name, count))).collect();
     Findings { seed, runs: tally.runs, moves, never_possible, counterexample: None }
 }

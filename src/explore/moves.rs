@@ -10,11 +10,12 @@ use crate::spec::yaml::{Yaml, flow, to_yaml};
 use crate::spec::{Chain, Source, parse};
 use crate::steps::{Context, Step};
 
-/// A launch: by name if it is that name's latest, which stays right when earlier moves are shrunk away.
+/// A launch: by name alone if it is that name's latest, which stays right when earlier moves are shrunk away.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Launch {
-    Named(Name),
-    Id(Name),
+pub(super) struct Launch {
+    pub name: Name,
+    /// Which launch of that name, counted from 1.
+    pub number: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -83,8 +84,8 @@ impl Move {
             Self::Report { task, state, ready } => {
                 let mut step = if_possible(json!({"send_status": {}}));
                 let status = &mut step["if_possible"]["send_status"];
-                let (Launch::Named(text) | Launch::Id(text)) = task;
-                status[if matches!(task, Launch::Named(_)) { "task" } else { "id" }] = text.as_str().into();
+                status["task"] = task.name.as_str().into();
+                task.number.into_iter().for_each(|number| status["launch"] = number.into());
                 status["state"] = state.name().into();
                 if *ready {
                     status["ready"] = true.into();

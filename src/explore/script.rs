@@ -1,15 +1,17 @@
 //! Writing a run as an ordinary spec that needs no other file.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use super::Exploration;
 use super::attempt::{Broken, Phase};
+use super::config::Listed;
 use super::findings::Counterexample;
 use super::moves::Move;
 use crate::run::{Case, Plan};
-use crate::spec::yaml::{Mapping, Yaml, block, flow};
+use crate::spec::yaml::{Mapping, Yaml, flow, outline};
 use crate::spec::{Node, escape_parameters};
-use crate::steps::{Context, FailureKind};
+use crate::steps::{Context, FailureKind, effective_argument};
 
 /// A spec up to its last step, with fragments, parameters and configuration files put in.
 #[derive(Clone)]
@@ -22,8 +24,9 @@ impl Portable {
     /// `header` is the spec's keys with their parameters replaced, and `context` is as yet untouched by its steps.
     pub(crate) fn new(header: &Node, context: &Context) -> Self {
         let scheduler = Mapping::from_iter([(context.scheduler_name().into(), configuration(context))]);
-        let kept =
-            ["cluster", "allow", "clock"].into_iter().filter_map(|key| Some((key.into(), header.get(key)?.to_yaml())));
+        let kept = ["cluster", "allow", "clock"]
+            .into_iter()
+            .filter_map(|key| Some((key.into(), header.get(key)?.to_yaml_as_written())));
         Self { header: [("scheduler".into(), scheduler.into())].into_iter().chain(kept).collect(), steps: Vec::new() }
     }
 
@@ -32,7 +35,7 @@ impl Portable {
         let written = rewrite(step, context, &|restart| {
             let mut names_file = false;
             restart.each_scalar(&mut |text| names_file |= text == "from");
-            names_file
+            names_file || matches!(restart.without_removed(), Cow::Owned(_))
         });
         // Its call may have come in other runs alone, or only because of the bug.
         let awaits_call =
@@ -59,7 +62,7 @@ fn configuration(context: &Context) -> Yaml {
 
 /// Marks a command's `dir` if it is in full only because it was made portable.
 fn mark_folder(mut portable: Yaml, given: &Node) -> Yaml {
-    let as_given = given.get("dir").map(Node::to_yaml);
+    let as_given = given.get("dir").map(Node::to_yaml_as_written);
     let was_in_full = given.get("dir").is_some_and(|folder| Path::new(folder.text()).is_absolute());
     if let Some(folder) = portable.get_mut("dir").filter(|folder| !was_in_full && as_given.as_ref() != Some(folder)) {
         *folder = Mapping::from_iter([(FOLDER, folder.clone())]).into();
@@ -78,20 +81,21 @@ fn relative(from: &Path, to: &Path) -> Option<String> {
 }
 
 fn rewrite(step: &Node, context: &Context, is_written_whole: &dyn Fn(&Node) -> bool) -> Yaml {
-    let Some([(name, argument)]) = step.entries() else { return step.to_yaml() };
+    let Some([(name, argument)]) = step.entries() else { return step.to_yaml_as_written() };
+    let argument = &*effective_argument(name, Some(argument));
     let is_configuration = |key: &str| matches!(key, "config" | "from" | "change");
     let reconfigures = || argument.entries().unwrap_or_default().iter().any(|(key, _)| is_configuration(key.text()));
     let argument = match name.text() {
         "if_possible" => rewrite(argument, context, is_written_whole),
         "always" => argument.one_or_many().iter().map(|rule| rewrite(rule, context, is_written_whole)).collect(),
         "restart_scheduler" if reconfigures() && is_written_whole(argument) => {
-            let mut restart = argument.keeping(|key| !is_configuration(key)).to_yaml();
+            let mut restart = argument.keeping(|key| !is_configuration(key)).to_yaml_as_written();
             restart["config"] = configuration(context);
             restart
         }
-        name => {
-            context.portable_step(name, argument).map_or_else(|| argument.to_yaml(), |it| mark_folder(it, argument))
-        }
+        name => context
+            .portable_step(name, argument)
+            .map_or_else(|| argument.to_yaml_as_written(), |it| mark_folder(it, argument)),
     };
     Mapping::from_iter([(name.text().into(), argument)]).into()
 }
@@ -134,16 +138,23 @@ fn tail(exploration: &Exploration, broken: &Broken) -> Vec<Yaml> {
     let written = |each: &Move| {
         if let Move::Listed(index) = each { exploration.actions[*index].written.clone() } else { each.written() }
     };
-    let is_in = |rules: &&super::config::Listed| {
-        broken.failure.diagnostic.span.as_ref().is_some_and(|it| rules.step.span.holds(it))
-    };
-    let mut steps = Vec::from_iter(exploration.always.as_ref().filter(is_in).map(|rules| rules.written.clone()));
+    let is_in = |rules: &&Listed| broken.failure.diagnostic.span.as_ref().is_some_and(|it| rules.step.span.holds(it));
+    let mut steps = Vec::from_iter(exploration.always.iter().find(is_in).map(|rules| rules.written.clone()));
     steps.extend(broken.moves.iter().chain(&broken.healing).map(written));
     steps.extend((broken.phase >= Phase::Stabilizing).then(|| exploration.stabilize.written.clone()));
+    let actions = broken.moves.len() + broken.healing.len() + 1;
     steps.push(match broken.phase {
-        Phase::Eventually(index) => exploration.eventually[index].written.clone(),
+        Phase::Eventually(index) => match &exploration.eventually[index] {
+            Listed { step, written } if step.expectation().is_some_and(|it| it.reads_window()) => {
+                let argument = [("actions".into(), actions.into()), ("expect".into(), vec![written.clone()].into())];
+                Mapping::from_iter([("so_far".into(), Mapping::from_iter(argument).into())]).into()
+            }
+            listed => listed.written.clone(),
+        },
         _ => "expect_no_violation".into(),
     });
+    // Once the bug is mended, the spec must be able to end.
+    steps.extend(broken.is_holding.then(|| Move::Release.written()));
     steps
 }
 
@@ -174,7 +185,7 @@ pub(super) fn write(
     let spec = format!(
         "# Shrunk from run {run} of an exploration with seed {seed}. What broke:\n# {}\n{}steps:\n{}  # The run:\n{}",
         comment(&writer.without_tmp(&broken.failure.diagnostic.message)),
-        block(&writer.value(&header.into())),
+        writer.value(&header.into()).as_mapping().map(|header| outline(header, 0)).unwrap_or_default(),
         exploration.start.steps.iter().map(line).collect::<String>(),
         tail.iter().map(line).collect::<String>(),
     );

@@ -1,6 +1,6 @@
 //! Playing runs on several threads, with findings that do not depend on how many.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
@@ -12,6 +12,7 @@ use super::chooser::Chooser;
 use super::config::Fault;
 use super::moves::Move;
 use crate::run::{Case, Options, Plan, Watchdog, hang, locked, spawn};
+use crate::steps::Stage;
 use crate::world::{Pulse, Trap, World};
 
 /// What a stretch of runs came to.
@@ -24,6 +25,12 @@ pub(super) struct Tally {
     pub unmatched: Option<Vec<usize>>,
     /// If every run ended with a fault of the spec's own steps still waiting for its call: that step and fault.
     pub unsprung: Option<(usize, Trap)>,
+    /// How often calls were lost, the scheduler crashed and messages were kept back, once those faults were armed.
+    pub strikes: [u64; 3],
+    /// The first reason why each listed action could not happen.
+    pub obstacles: BTreeMap<usize, String>,
+    /// The requests under `if_possible` whose names the scheduler has known.
+    pub recognised: BTreeSet<usize>,
     /// The first run that failed.
     pub broken: Option<(u64, Box<Broken>)>,
 }
@@ -43,6 +50,9 @@ impl Tally {
         if let Some(also) = later.unmatched {
             self.unmatched.get_or_insert_with(|| also.clone()).retain(|name| also.contains(name));
         }
+        self.strikes.iter_mut().zip(later.strikes).for_each(|(count, more)| *count += more);
+        later.obstacles.into_iter().for_each(|(action, why)| _ = self.obstacles.entry(action).or_insert(why));
+        self.recognised.extend(later.recognised);
         self.broken = later.broken;
     }
 }
@@ -79,6 +89,14 @@ struct RandomMover<'a> {
     unmatched: &'a mut Option<Vec<usize>>,
 }
 
+/// The faults that [`Tally::strikes`] counts.
+pub(super) const ARMED_FAULTS: [Fault; 3] = [Fault::CallDropped, Fault::SchedulerCrashed, Fault::MessageDelayed];
+
+fn strikes(world: &World) -> [u64; 3] {
+    let traps = world.traps();
+    [traps.calls_dropped, traps.crashes, world.wire.delays]
+}
+
 impl Mover for RandomMover<'_> {
     fn next(&mut self, world: &World) -> Option<Move> {
         self.moves_left = self.moves_left.checked_sub(1)?;
@@ -92,18 +110,29 @@ impl Mover for RandomMover<'_> {
         Some(next)
     }
 
-    fn played(&mut self, happened: bool) {
-        self.counted.take().into_iter().for_each(|at| self.tally.counts[at] += u64::from(happened));
+    fn begin(&mut self, world: &World) {
+        self.tally.strikes = strikes(world);
+    }
+
+    fn played(&mut self, obstacle: Option<&str>) {
+        let Some(at) = self.counted.take() else { return };
+        match (obstacle, at.checked_sub(Move::ORDINARY.len() + Fault::COUNT)) {
+            (None, _) => self.tally.counts[at] += 1,
+            (Some(why), Some(action)) => _ = self.tally.obstacles.entry(action).or_insert_with(|| why.into()),
+            _ => {}
+        }
     }
 
     fn healing(&mut self, world: &World, moves: &[Move]) {
+        self.tally.strikes.iter_mut().zip(strikes(world)).for_each(|(count, now)| *count = now - *count);
         self.tally.unsprung = world.traps().unsprung();
         locked(&self.seat.moves).extend_from_slice(moves);
     }
 
-    fn finished(&mut self, plan: &Plan, world: &World) {
+    fn finished(&mut self, plan: &Plan, stage: &Stage) {
+        self.tally.recognised.clone_from(&stage.recognised);
         if self.unmatched.as_ref().is_none_or(|names| !names.is_empty()) {
-            *self.unmatched = Some(plan.names.unmatched(&world.cluster).map(|(mention, _)| mention).collect());
+            *self.unmatched = Some(plan.names.unmatched(stage).map(|(mention, _)| mention).collect());
         }
         self.tally.unmatched.clone_from(self.unmatched);
     }
@@ -133,7 +162,7 @@ impl Search {
             let tally = Tally::new(exploration);
             let mut mover = RandomMover { chooser, moves_left, counted: None, tally, seat, unmatched: &mut unmatched };
             let broken = runner.run(&mut mover);
-            mover.played(true);
+            mover.played(None);
             self.file(turn, mover.tally, broken);
         }
     }
@@ -181,8 +210,14 @@ pub(super) fn search(case: &Case, plan: &Arc<Plan>, exploration: &Exploration, o
         }
         for (seat, ..) in seats.extract_if(.., |(seat, _, watchdog)| watchdog.barks(&seat.pulse, options.watchdog)) {
             let (failure, moves) = (hang(options), locked(&seat.moves).clone());
-            let stuck =
-                Broken { failure, evidence: Default::default(), moves, healing: Vec::new(), phase: Phase::Stuck };
+            let stuck = Broken {
+                failure,
+                evidence: Default::default(),
+                moves,
+                healing: Vec::new(),
+                phase: Phase::Stuck,
+                is_holding: true,
+            };
             search.file(seat.turn.load(Relaxed), Tally::new(exploration), Some(Box::new(stuck)));
         }
     }

@@ -142,6 +142,13 @@ impl FromStr for Cpus {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        if let Ok((number, "M")) = number_and_unit(text) {
+            let [thousandths, millions] =
+                [exact(number), exact(number.checked_mul(&1_000_000.into()).unwrap_or_default())];
+            return Err(format!(
+                "`{text}` is ambiguous: write {thousandths}m for thousandths of a cpu, or {millions} for millions"
+            ));
+        }
         let per_unit = |unit: &str| match unit {
             "" => Some(1000.into()),
             "m" => Some(1.into()),
@@ -164,12 +171,26 @@ impl FromStr for Size {
         let per_unit = |unit: &str| {
             let prefix = unit.strip_suffix('b').unwrap_or(unit);
             let prefix = prefix.strip_suffix('i').filter(|rest| !rest.is_empty()).unwrap_or(prefix);
-            let power = ["", "k", "m", "g", "t", "p"].iter().position(|known| *known == prefix)?;
+            let power = SIZE_PREFIXES.iter().position(|known| *known == prefix)?;
             let power = if unit.is_empty() { 2 } else { power };
             Some(Ratio::new(1000 << (10 * power), 1 << 20))
         };
+        check_size_is_unambiguous(text)?;
         Amount::read(text, per_unit, "write a number of MiB, or use KiB, MiB, GiB, TiB or PiB").map(Self)
     }
+}
+
+const SIZE_PREFIXES: [&str; 6] = ["", "k", "m", "g", "t", "p"];
+
+/// A bare `G` is a power of 1024 to Java, and of 1000 to Kubernetes, for which `m` is a thousandth of a byte.
+fn check_size_is_unambiguous(text: &str) -> Result<(), String> {
+    let Some((number, unit)) = text.ends_with(char::is_alphabetic).then(|| number_and_unit(text).ok()).flatten() else {
+        return Ok(());
+    };
+    let Some(power) = SIZE_PREFIXES.iter().position(|prefix| prefix.eq_ignore_ascii_case(unit)) else { return Ok(()) };
+    let bytes = number.checked_mul(&1000i128.pow(power as u32).into()).unwrap_or_default();
+    let binary = format!("{}{}iB", exact(number), unit.to_ascii_uppercase());
+    Err(format!("`{text}` is ambiguous: write {binary} for a power of 1024, or {}B for a power of 1000", exact(bytes)))
 }
 
 impl fmt::Display for Size {
@@ -190,7 +211,9 @@ mod tests {
 
     #[test]
     fn every_spelling_of_a_size_is_a_power_of_1024() {
-        for text in ["2048", "2GB", "2 gib", "2Gi", "2g", "2048.0MiB", "2097152KB", "2147483648B", "2_048"] {
+        for text in
+            ["2048", "2GB", "2 gib", "2Gi", "2e0GiB", "2.048E3", "2048.0MiB", "2097152KB", "2147483648B", "2_048"]
+        {
             assert_eq!(text.parse(), Ok(Size(Amount::whole(2048))), "{text}");
         }
     }

@@ -228,6 +228,15 @@ impl Pool {
         self.contains(other) && other.0.iter().all(|lot| self.take(lot))
     }
 
+    /// What is left without as much of `taken` as there is.
+    pub(crate) fn without(&self, taken: &Self) -> Self {
+        let less = |lot: &Lot| match taken.like(lot) {
+            Some(other) => Lot { resources: lot.resources.without(&other.resources), ..lot.clone() },
+            None => lot.clone(),
+        };
+        self.0.iter().map(less).collect()
+    }
+
     /// Its lot with the same reservation and volume as this one.
     pub(crate) fn like(&self, lot: &Lot) -> Option<&Lot> {
         self.position(lot).ok().map(|at| &self.0[at])

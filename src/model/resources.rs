@@ -113,6 +113,26 @@ impl Resources {
         self.ports.add(&other.ports);
     }
 
+    /// What is left without as much of `taken` as there is.
+    pub(crate) fn without(&self, taken: &Self) -> Self {
+        let mut left = self.clone();
+        left.combine(taken, |ours, theirs| Amount::ZERO.max(ours - theirs));
+        left.ports.remove(&taken.ports);
+        left
+    }
+
+    /// Sets the resource under one of a spec's keys, or a custom one, to nothing.
+    pub(crate) fn clear(&mut self, name: &str) {
+        match name {
+            "cpus" => self.cpus = Amount::ZERO,
+            "mem" => self.mem = Amount::ZERO,
+            "disk" => self.disk = Amount::ZERO,
+            "gpus" => self.gpus = Amount::ZERO,
+            "ports" => self.ports = Ports::default(),
+            _ => drop(self.custom.remove(name)),
+        }
+    }
+
     fn combine(&mut self, other: &Self, apply: fn(Amount, Amount) -> Amount) {
         self.cpus = apply(self.cpus, other.cpus);
         self.mem = apply(self.mem, other.mem);

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::str::FromStr;
 
 use num_rational::Ratio;
+use num_traits::CheckedMul;
 use rust_decimal::Decimal;
 use serde::{Serializer, de};
 
@@ -109,11 +110,19 @@ pub(crate) fn number_and_unit(text: &str) -> Result<(Ratio<i128>, &str), String>
     if unit.starts_with(',') && !digits.is_empty() {
         return Err(decimal_comma(text));
     }
-    match Decimal::from_str_exact(digits) {
-        Ok(number) => Ok((Ratio::new(number.mantissa(), 10i128.pow(number.scale())), unit.trim())),
-        Err(_) if digits.len() > 28 => Err(format!("`{text}` has more than 28 digits")),
-        Err(_) => Err(format!("`{text}` is not a number")),
-    }
+    let number = match Decimal::from_str_exact(digits) {
+        Ok(number) => Ratio::new(number.mantissa(), 10i128.pow(number.scale())),
+        Err(_) if digits.len() > 28 => return Err(format!("`{text}` has more than 28 digits")),
+        Err(_) => return Err(format!("`{text}` is not a number")),
+    };
+    let after_e = unit.strip_prefix(['e', 'E']).unwrap_or_default();
+    let (exponent, rest) = after_e.split_at(after_e.find(|c| !is_numeric(c)).unwrap_or(after_e.len()));
+    let Ok(exponent) = exponent.parse::<i32>() else { return Ok((number, unit.trim())) };
+    let power = 10i128
+        .checked_pow(exponent.unsigned_abs())
+        .map(|power| Ratio::<i128>::from_integer(power).pow(exponent.signum()));
+    let scaled = power.and_then(|power| number.checked_mul(&power));
+    Ok((scaled.ok_or_else(|| format!("`{text}` has more than 28 digits"))?, rest.trim()))
 }
 
 pub(crate) fn decimal_comma(text: &str) -> String {
@@ -125,7 +134,7 @@ pub(crate) fn exact(number: Ratio<i128>) -> String {
     let decimal = (0..=18).find_map(|scale| {
         let power = 10i128.pow(scale);
         let factor = (power % number.denom() == 0).then(|| power / number.denom())?;
-        Decimal::try_from_i128_with_scale(number.numer().checked_mul(factor)?, scale).ok()
+        Decimal::try_from_i128_with_scale(i128::checked_mul(*number.numer(), factor)?, scale).ok()
     });
     decimal.map_or_else(|| number.to_string(), |decimal| decimal.to_string())
 }

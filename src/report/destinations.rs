@@ -35,18 +35,23 @@ impl Destinations {
     /// Empties each file, so that a run that is killed leaves no stale report. Drops those that cannot be written.
     pub(crate) fn prepare(&mut self, suite: &Suite) -> Vec<Diagnostic> {
         let (mut errors, mut taken) = (Vec::new(), Vec::new());
-        self.0.retain(|(_, path)| {
-            let outcome =
-                check_name(path).and_then(|()| check_unread(path, suite)).and_then(|()| create(path)).and_then(|_| {
-                    let identity = path.canonicalize().unwrap_or_else(|_| path.clone());
-                    if taken.contains(&identity) {
-                        return Err(io::Error::other("another report goes there too"));
-                    }
-                    taken.push(identity);
-                    Ok(())
-                });
-            outcome.map_err(|cause| errors.push(unwritable(path, &cause))).is_ok()
-        });
+        let mut prepare = |path: &Path| {
+            check_name(path)?;
+            // Opening a pipe would wait for its reader, and closing it would end that reader's input.
+            if is_stream(path) {
+                return Ok(());
+            } else if path.is_file() && !is_report(&head(path)?) && suite.reads(&path.canonicalize()?) {
+                return Err(io::Error::other("the specs read that file"));
+            }
+            create(path)?;
+            let identity = path.canonicalize()?;
+            if taken.contains(&identity) {
+                return Err(io::Error::other("another report goes there too"));
+            }
+            taken.push(identity);
+            Ok(())
+        };
+        self.0.retain(|(_, path)| prepare(path).map_err(|cause| errors.push(unwritable(path, &cause))).is_ok());
         errors
     }
 
@@ -66,13 +71,17 @@ impl Destinations {
             out.flush()
         };
         let mut written = Vec::new();
-        for report in &self.0 {
+        // What goes to a stream cannot be written again, so it comes last.
+        let (streams, files): (Vec<_>, Vec<_>) = self.0.iter().partition(|(_, path)| is_stream(path));
+        for report in files.into_iter().chain(streams) {
             match write(report, run) {
                 Ok(()) => written.push((report, run.errors.len())),
                 Err(cause) => run.errors.push(unwritable(&report.1, &cause)),
             }
         }
-        for (report, _) in written.into_iter().filter(|(_, errors)| *errors < run.errors.len()) {
+        for (report, _) in
+            written.into_iter().filter(|((_, path), errors)| *errors < run.errors.len() && !is_stream(path))
+        {
             // The run is already invalid.
             let _ = write(report, run);
         }
@@ -100,28 +109,33 @@ fn check_name(path: &Path) -> io::Result<()> {
     }
 }
 
-/// How each report begins. A deployed file may be JSON or XML too.
-const OPENINGS: [&str; 3] = [
-    r#"{"format_version":1,"verdict":"#,
-    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"schedspec\"",
-    "<!doctype html>",
+/// How each report begins, and what its start holds besides. A deployed file may be JSON, XML or HTML too.
+const OPENINGS: [[&str; 2]; 3] = [
+    [r#"{"format_version":"#, r#","exit_status":"#],
+    ["<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"schedspec\"", ""],
+    ["<!doctype html>", r#"<h1>schedspec <span id="verdict">"#],
 ];
 
-/// Finding what a run reads takes a pass over its cases, which an earlier report does not need.
-fn check_unread(path: &Path, suite: &Suite) -> io::Result<()> {
-    let mut head = Vec::new();
-    if path.is_file() {
-        File::open(path)?.take(128).read_to_end(&mut head)?;
-    }
-    let is_report = OPENINGS.iter().any(|opening| head.starts_with(opening.as_bytes()));
-    if !is_report && path.is_file() && suite.reads(&path.canonicalize()?) {
-        Err(io::Error::other("the specs read that file"))
-    } else {
-        Ok(())
-    }
+fn is_report(head: &str) -> bool {
+    OPENINGS.iter().any(|[opening, mark]| head.starts_with(opening) && head.contains(mark))
 }
 
+fn head(path: &Path) -> io::Result<String> {
+    let mut head = Vec::new();
+    File::open(path)?.take(1024).read_to_end(&mut head)?;
+    Ok(String::from_utf8_lossy(&head).into_owned())
+}
+
+/// Whether it is a pipe or a device.
+fn is_stream(path: &Path) -> bool {
+    path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
+}
+
+/// Opens a report's file, unless that would lose anything but an earlier report.
 fn create(path: &Path) -> io::Result<File> {
+    if path.is_file() && head(path).map(|head| !head.is_empty() && !is_report(&head))? {
+        return Err(io::Error::other("the file is not an earlier report: name another, or remove it first"));
+    }
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     File::create(path)
 }
@@ -133,9 +147,10 @@ fn unwritable(path: &Path, cause: &io::Error) -> Diagnostic {
 #[cfg(all(test, feature = "reports"))]
 #[test]
 fn an_earlier_report_is_known_by_its_opening() {
-    for (write, opening) in [json::write, super::junit::write, super::html::write].into_iter().zip(OPENINGS) {
+    for write in [json::write, super::junit::write, super::html::write] {
         let mut report = Vec::new();
         write(&Run::default(), &mut report).unwrap();
-        assert!(report.starts_with(opening.as_bytes()), "{opening}");
+        assert!(is_report(&String::from_utf8_lossy(&report[..report.len().min(1024)])));
     }
+    assert!(!is_report("<!doctype html>\n<title>schedspec</title>") && !is_report(r#"{"format_version":1}"#));
 }

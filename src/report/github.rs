@@ -67,7 +67,7 @@ fn fenced(text: &str) -> String {
 
 pub(super) fn summarize(run: &Run) -> io::Result<()> {
     let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return Ok(()) };
-    let mut text = format!("### schedspec: {}\n", plain(|terminal| terminal.summary(run, "passed")));
+    let mut text = format!("### schedspec: {}\n", plain(|terminal| terminal.summary(run)));
     let error = |error: &Diagnostic| fenced(&plain_errors(std::slice::from_ref(error)));
     let bad = run.cases.iter().filter(|case| case.outcome.is_bad());
     let cases = bad.clone().map(|case| {

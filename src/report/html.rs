@@ -40,7 +40,7 @@ pub(super) fn write(run: &Run, out: &mut impl Write) -> io::Result<()> {
         cases.push(case);
     }
     let errors = super::plain_errors(&run.errors);
-    let head = json!({"run": Head::of(run), "errors": errors, "cases": cases});
+    let head = json!({"run": Head::of(run), "good": run.good_word(), "errors": errors, "cases": cases});
 
     write!(out, "{PAGE}<style>\n{STYLE}</style>\n<script type=\"application/json\" id=\"data\">\n")?;
     // With no `<` in it, no text can end the element.

@@ -156,10 +156,10 @@ impl<W: Write> Terminal<W> {
         Ok(())
     }
 
-    /// The closing line. `good` is the word for a case that nothing is wrong with.
-    pub(crate) fn summary(&mut self, run: &Run, good: &str) -> io::Result<()> {
+    /// The closing line.
+    pub(crate) fn summary(&mut self, run: &Run) -> io::Result<()> {
         let Counts { passed, failed, invalid, skipped, not_run } = Counts::of(run);
-        write!(self.out, "\n{}", self.paint(GOOD, format_args!("{passed} {good}")))?;
+        write!(self.out, "\n{}", self.paint(GOOD, format_args!("{passed} {}", run.good_word())))?;
         let rest = [
             (failed, "failed", BAD),
             (invalid, "invalid", BAD),

@@ -28,9 +28,14 @@ pub(super) fn find_files(paths: &[PathBuf], errors: &mut Vec<Diagnostic>) -> Vec
             match entry {
                 Ok(entry) if entry.file_type().is_dir() || !is_spec(entry.path()) => {}
                 Ok(entry) => files.push(entry.path().components().filter(|part| *part != Component::CurDir).collect()),
-                // A link that loops, or a broken one that is named like no spec, hides nothing.
+                // A link to a folder above hides nothing. An editor's lock file is a hidden link that leads nowhere.
                 Err(error) if error.loop_ancestor().is_some() => {}
-                Err(error) if error.depth() > 0 && error.path().is_some_and(|it| it.is_symlink() && !is_spec(it)) => {}
+                Err(error) if error.depth() > 0 && error.path().is_some_and(|it| starts_with(it, '.')) => {}
+                Err(error) if error.path().is_some_and(|it| it.is_symlink() && !it.exists()) => {
+                    let link = error.path().unwrap_or(path).display();
+                    let help = "it may stand for specs that would not run: mend it or remove it";
+                    errors.push(Diagnostic::new(format!("cannot read {link}: the link is broken")).with_help(help));
+                }
                 Err(error) => {
                     let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
                     errors.push(Diagnostic::new(format!(

@@ -1,5 +1,7 @@
 //! Finding specs, playing their steps, and recording what happened.
 
+#[cfg(all(test, feature = "cli"))]
+mod alterations;
 mod case;
 mod discover;
 mod plan;
@@ -8,7 +10,6 @@ mod pool;
 mod record;
 #[cfg(feature = "cli")]
 mod select;
-mod strict;
 mod suite;
 #[cfg(test)]
 mod tests;
@@ -27,7 +28,7 @@ pub(crate) use record::Evidence;
 pub use record::{CaseOutcome, CaseRecord, Run, StepOutcome, StepRecord, Verdict};
 #[cfg(feature = "cli")]
 pub(crate) use select::{Selection, Shard, Tags};
-pub(crate) use suite::{Case, Suite};
+pub(crate) use suite::{Case, Suite, all_skipped};
 
 use crate::steps::Schedulers;
 
@@ -41,5 +42,7 @@ use crate::steps::Schedulers;
 /// ```
 pub fn run(schedulers: impl Into<Schedulers>, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Run {
     let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
-    Suite::load(schedulers.into(), &paths).run(&Options::default(), |_| {})
+    let mut suite = Suite::load(schedulers.into(), &paths);
+    suite.errors.extend(all_skipped(suite.cases.iter()).filter(|_| suite.errors.is_empty()));
+    suite.run(&Options::default(), |_| {})
 }

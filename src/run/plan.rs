@@ -7,7 +7,8 @@ use super::Case;
 use crate::cluster::{AgentSetup, Invariant};
 use crate::explore::{Exploration, Portable};
 use crate::spec::{BuiltIn, Diagnostic, Expansion, Node, Scope, Span};
-use crate::steps::{Clock, ClusterSpec, Configured, Context, Names, Step};
+use crate::steps::{Clock, ClusterSpec, Configured, Context, Names, OptionalRequest, Step};
+use crate::world::Recording;
 
 const MOST_ERRORS: usize = 20;
 
@@ -18,7 +19,10 @@ pub(crate) struct Plan {
     pub scheduler: Arc<dyn Configured>,
     pub steps: Vec<Step>,
     pub strict: bool,
-    pub checks_events: bool,
+    pub recording: Recording,
+    pub optional_requests: Vec<OptionalRequest>,
+    /// The scheduler under each configuration that the case has.
+    pub configurations: Vec<Arc<dyn Configured>>,
     pub allowed: Vec<Invariant>,
     pub exploration: Option<Exploration>,
     pub names: Names,
@@ -46,7 +50,10 @@ impl Plan {
         if let Ok((kind, _)) = library.schedulers.named_by(root) {
             built_in.leave_for_later(kind.late_parameters());
         }
-        let header = scope.apply(&root.keeping(|key| !matches!(key, "steps" | "matrix" | "cases" | "description")))?;
+        let is_label = |key: &str| matches!(key, "name" | "tags");
+        let header = root.keeping(|key| !is_label(key) && !matches!(key, "steps" | "matrix" | "cases" | "description"));
+        // The steps of `explore` and the configuration deal with their own nulls.
+        let header = scope.apply(&header)?.without_removed_outside(&["scheduler", "explore"]).into_owned();
         root.get("description").map(|text| text.expect_scalar("a text")).transpose()?;
         let (kind, configuration) = library.schedulers.named_by(&header)?;
         built_in.leave_for_later(kind.late_parameters());
@@ -64,7 +71,7 @@ impl Plan {
         );
         // A spec that explores may start from the registration.
         if root.get("steps").is_some() || root.get("explore").is_none() {
-            Expansion::new(&library.files).of_spec(root, &scope, &mut |node, chain| {
+            Expansion::new(&library.files, &case.document).of_spec(&scope, &mut |node, chain| {
                 // Each further error would cost a search for a suggestion, and would not be shown.
                 if errors.len() == MOST_ERRORS {
                     return;
@@ -87,7 +94,24 @@ impl Plan {
             let error = root.entry("steps").map_or(root, |(key, _)| key).error("the spec expects nothing");
             return Err(error.with_help("add an expectation; `expect_no_violation` relies on the invariants alone"));
         }
-        errors.extend(scope.unused().map(|key| key.error(format!("the parameter `{}` is never used", key.text()))));
+        let unused: Vec<_> = scope.unused().collect();
+        if !unused.is_empty() {
+            scope.apply(&root.keeping(is_label))?;
+        }
+        for key in unused {
+            if scope.unused().any(|unused| unused.text() == key.text()) {
+                errors.push(key.error(format!("the parameter `{}` is never used", key.text())));
+            } else if root.get("matrix").is_some_and(|matrix| matrix.get(key.text()).is_some()) {
+                let cause = format!(
+                    "the parameter `{}` is used only in the name or the tags, so its cases all test the same",
+                    key.text()
+                );
+                errors.push(
+                    key.error(cause)
+                        .with_help(format!("use `<{}>` in the steps or the set-up, or remove it", key.text())),
+                );
+            }
+        }
         Ok(Self {
             agents,
             answer_within: cluster.answer_within(),
@@ -100,7 +124,9 @@ impl Plan {
                 .flat_map(|it| it.one_or_many())
                 .map(Node::parse)
                 .collect::<Result<_, _>>()?,
-            checks_events: context.checks_events,
+            recording: Recording { answer_keys: context.names.mentions_keys(), ..context.recording },
+            optional_requests: context.optional_requests,
+            configurations: context.configurations,
             exploration,
             names: context.names,
             origin,

@@ -1,14 +1,18 @@
 //! Playing one plan, window by window.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::Plan;
 use super::trace::Trace;
-use super::{Plan, strict};
 use crate::cluster::Cluster;
-use crate::model::Period;
-use crate::steps::{Body, Claims, Failure, FailureKind, Outcome, Stage, Step};
-use crate::world::{Pulse, World};
+use crate::model::{CallKind, Period};
+use crate::spec::Span;
+use crate::steps::{
+    Body, Claims, Configured, EarlierAction, Failure, FailureKind, Outcome, Stage, Step, Unclaimed, Window,
+};
+use crate::world::{Habitat, Pulse, World};
 
 /// A failure, and the step that it belongs to, if any.
 pub(crate) type Stop = (Option<usize>, Failure);
@@ -27,24 +31,56 @@ pub(crate) struct Play<'a> {
     pub(super) trace: Option<Trace>,
     /// If `Some`, expectations that do not hold are put here, and the play goes on.
     pub(super) mismatches: Option<Vec<(usize, Failure)>>,
+    /// The actions since the last expectation or wait.
+    unchecked: Vec<EarlierAction>,
+    /// On real time, the kinds of call that the spec has said were not made, each with the step that said so.
+    denied: BTreeMap<CallKind, Span>,
     plan: &'a Plan,
     pulse: Arc<Pulse>,
 }
 
+impl Plan {
+    /// The cluster as the case begins with it, and a scheduler that has not started.
+    fn stage(&self, scheduler: &Arc<dyn Configured>, pulse: &Arc<Pulse>) -> Stage {
+        let mut cluster = Cluster::with_capacity(self.agents.len(), self.names.task_count());
+        // The plan has refused repeated names, which is the only way that this can fail.
+        self.agents.iter().for_each(|agent| drop(cluster.add_agent(agent.clone())));
+        let world = World::new(cluster, scheduler.clone(), self.answer_within, Arc::clone(pulse));
+        let mut stage = Stage::new(world, scheduler);
+        stage.world.window.recording = self.recording;
+        stage.allowed.clone_from(&self.allowed);
+        stage
+    }
+
+    /// Fails on a request under `if_possible` that names nothing real.
+    pub(crate) fn check_optional_requests(&self, recognised: &BTreeSet<usize>, pulse: &Arc<Pulse>) -> Result<(), Stop> {
+        self.optional_requests.iter().try_for_each(|request| {
+            let stages = self.configurations.iter().map(|scheduler| self.stage(scheduler, pulse));
+            let started = stages
+                .filter_map(|mut stage| (register(&mut stage).is_ok() && stage.world.is_running()).then_some(stage));
+            request
+                .check_names(&self.names, self.scheduler.steps(), recognised, started)
+                .map_err(|it| (request.step, it))
+        })
+    }
+}
+
+fn register(stage: &mut Stage) -> Outcome {
+    stage.act("the registration", |stage| {
+        let outcome = stage.world.restart(None, false);
+        stage.allowing_refusal(outcome)
+    })
+}
+
 impl<'a> Play<'a> {
     pub(crate) fn new(plan: &'a Plan, pulse: &Arc<Pulse>) -> Self {
-        let mut cluster = Cluster::with_capacity(plan.agents.len(), plan.names.task_count());
-        // The plan has refused repeated names, which is the only way that this can fail.
-        plan.agents.iter().for_each(|agent| drop(cluster.add_agent(agent.clone())));
-        let world = World::new(cluster, plan.scheduler.clone(), plan.answer_within, Arc::clone(pulse));
-        let mut stage = Stage::new(world, &plan.scheduler);
-        stage.world.window.keeps_many = plan.checks_events;
-        stage.allowed.clone_from(&plan.allowed);
         Self {
-            stage,
+            stage: plan.stage(&plan.scheduler, pulse),
             played: Vec::with_capacity(plan.steps.len()),
             trace: None,
             mismatches: None,
+            unchecked: Vec::new(),
+            denied: BTreeMap::new(),
             plan,
             pulse: Arc::clone(pulse),
         }
@@ -73,20 +109,18 @@ impl<'a> Play<'a> {
         self.step(action, |stage| {
             match action.map(|index| &plan.steps[index]) {
                 Some(Step { text, body: Body::Action(action), .. }) => stage.act(text, |stage| action.play(stage))?,
-                _ => stage.act("the registration", |stage| {
-                    let outcome = stage.world.restart(None, false);
-                    stage.allowing_refusal(outcome)
-                })?,
+                _ => register(stage)?,
             }
             if !expectations.is_empty() || plan.strict {
                 stage.wait_for_stillness()?;
             }
             if claims.refusal { Ok(()) } else { stage.check_not_refused() }
         })?;
+        let window = self.window_of(action.map(|index| &plan.steps[index]), !expectations.is_empty());
         let expectations = expectations.filter_map(|index| Some((index, plan.steps[index].expectation()?)));
         let calls = self.stage.world.calls_made();
         for (index, expectation) in expectations.clone() {
-            match (self.step(Some(index), |stage| stage.check(expectation)), &mut self.mismatches) {
+            match (self.step(Some(index), |stage| stage.check(expectation, &window)), &mut self.mismatches) {
                 (Err((_, it)), Some(mismatches)) if it.kind == FailureKind::Expectation => mismatches.push((index, it)),
                 (outcome, _) => outcome?,
             }
@@ -97,15 +131,48 @@ impl<'a> Play<'a> {
         }
         // A slow framework called while one expectation waited, which may have undone an earlier one.
         if self.stage.world.calls_made() != calls && self.mismatches.is_none() {
-            for (index, expectation) in expectations {
-                expectation.check(&mut self.stage).map_err(|failure| (Some(index), failure))?;
+            for (index, expectation) in expectations.clone() {
+                expectation.check(&mut self.stage, &window).map_err(|failure| (Some(index), failure))?;
             }
         }
-        if plan.strict {
-            strict::check_covered(&self.stage.world, &claims).map_err(|failure| (action, failure))
-        } else {
-            Ok(())
+        if plan.strict || !self.denied.is_empty() {
+            let mut unclaimed = Unclaimed::within(&self.stage.world, &window.marks);
+            expectations.clone().for_each(|(_, expectation)| expectation.cover(&self.stage, &mut unclaimed));
+            self.check_unclaimed(&unclaimed).map_err(|failure| (action, failure))?;
         }
+        for (index, expectation) in expectations.filter(|_| self.stage.world.habitat() == Habitat::RealTime) {
+            let mut claims = Claims::default();
+            expectation.claim(&mut claims);
+            self.denied.extend(claims.denied.into_iter().map(|kind| (kind, plan.steps[index].span.clone())));
+        }
+        Ok(())
+    }
+
+    /// The window of the action that has just been played.
+    fn window_of(&mut self, action: Option<&Step>, is_checked: bool) -> Window {
+        let mut window = Window::since(self.stage.world.window.start);
+        if action.is_some_and(|step| matches!(&step.body, Body::Action(action) if action.is_wait())) {
+            window.before_wait = std::mem::take(&mut self.unchecked);
+        } else if is_checked {
+            self.unchecked.clear();
+        } else {
+            let marks = window.marks.start..self.stage.cluster().mark().next();
+            self.unchecked.push(EarlierAction { marks, step: action.map(|step| step.span.clone()) });
+        }
+        window
+    }
+
+    fn check_unclaimed(&self, unclaimed: &Unclaimed) -> Outcome {
+        let late = |step: &Span| {
+            format!(
+                "`{}` on line {} may have held only because a call on real time came late",
+                step.text(),
+                step.line()
+            )
+        };
+        let why =
+            |kind| if self.plan.strict { Some("the spec is strict".into()) } else { self.denied.get(&kind).map(late) };
+        unclaimed.check(self.stage.cluster(), why)
     }
 
     fn step(&mut self, index: Option<usize>, play: impl FnOnce(&mut Stage) -> Outcome) -> Result<(), Stop> {
@@ -126,37 +193,35 @@ impl<'a> Play<'a> {
     /// every fault must have struck.
     pub(crate) fn finish(&mut self) -> Result<(), Stop> {
         if let Some(mismatches) = &mut self.mismatches {
-            for step in self.plan.names.unmatched(self.stage.cluster()).filter_map(|(_, step)| step) {
+            for step in self.plan.names.unmatched(&self.stage).filter_map(|(_, step)| step) {
                 let at = mismatches.binary_search_by_key(&step, |(step, _)| *step);
                 at.into_iter().for_each(|at| mismatches[at].1.kind = FailureKind::Unmatched);
             }
         }
         self.run_out()?;
-        if let Some((mention, step)) = self.plan.names.unmatched(self.stage.cluster()).next() {
-            return Err((step, self.plan.names.explain(mention, self.stage.cluster())));
+        if let Some((mention, step)) = self.plan.names.unmatched(&self.stage).next() {
+            return Err((step, self.plan.names.explain(mention, Some(&self.stage))));
         }
+        self.plan.check_optional_requests(&self.stage.recognised, &self.pulse)?;
         let unsprung = self.stage.world.traps().unsprung();
         unsprung.map_or(Ok(()), |(step, trap)| Err((Some(step), trap.into())))
     }
 
-    /// Lets held calls arrive, and the clock run on while an offer or an update is unanswered.
+    /// Lets the clock run on while an offer or an update is unanswered.
     pub(crate) fn run_out(&mut self) -> Result<(), Stop> {
         let (last, stage) = (self.plan.steps.len().checked_sub(1), &mut self.stage);
         stage.wait_for_stillness().and_then(|()| stage.check_queues(true)).map_err(|failure| (last, failure))?;
         // What the last window claimed or expected is settled, and says nothing of the time after it.
         stage.world.window.violations.clear();
         stage.claimed.clear();
-        stage.rules.clear();
-        if std::mem::take(&mut stage.world.wire.holds_calls) {
-            let arrived = stage.act("the end of the spec", |_| Ok(()));
-            let covered =
-                || if self.plan.strict { strict::check_covered(&stage.world, &Claims::default()) } else { Ok(()) };
-            let note = || ["this call was still held after the last step, and then arrived".into()];
-            arrived.and_then(|()| covered()).map_err(|failure| (last, failure.with_notes(note())))?;
-        }
-        for ((step, _), subject) in &stage.unknown_subjects {
-            let at = || self.plan.steps.iter().position(|step| step.span.holds(&subject.node.span));
-            self.plan.names.check_skipped(step, subject, stage.cluster()).map_err(|failure| (at(), failure))?;
+        stage.end_rules();
+        if let Some(step) = stage.world.wire.holds_calls.or(stage.world.wire.holds_events) {
+            let cause =
+                "the messages that this step holds are never released, so the spec does not show what they bring";
+            return Err((
+                step,
+                Failure::new(FailureKind::Unmatched, cause).with_help("add `release`, and expect what follows"),
+            ));
         }
         let end = stage.now() + stage.world.patience();
         while let Some((due, step)) = stage.world.next_debt().filter(|(due, _)| *due <= end) {

@@ -23,6 +23,8 @@ pub struct Run {
     pub interrupted: bool,
     /// The real time that it took.
     pub elapsed: Duration,
+    /// Whether its cases were only checked, and not played.
+    pub(crate) check_only: bool,
 }
 
 /// The result of a whole run. As a number, it is the command's exit status.
@@ -45,6 +47,11 @@ impl From<Verdict> for std::process::ExitCode {
 }
 
 impl Run {
+    /// The word for a case that nothing is wrong with.
+    pub(crate) fn good_word(&self) -> &'static str {
+        if self.check_only { "valid" } else { "passed" }
+    }
+
     /// The worst that happened.
     pub fn verdict(&self) -> Verdict {
         let any = |test: fn(&CaseOutcome) -> bool| self.cases.iter().any(|case| test(&case.outcome));
@@ -149,15 +156,11 @@ impl Evidence {
     const MOST_MESSAGES: usize = 20;
 
     pub(crate) fn of(world: &mut World) -> Self {
-        let (output, window) = (world.output(), &world.window);
-        let skipped = window.messages.len().saturating_sub(Self::MOST_MESSAGES);
+        let (output, (messages, omitted)) = (world.output(), world.window.messages(world.window.start));
+        let skipped = messages.len().saturating_sub(Self::MOST_MESSAGES);
         let line =
             |(time, message): &(Duration, Message)| (*time, matches!(message, Message::Call(..)), message.to_string());
-        Self {
-            messages: window.messages.iter().skip(skipped).map(line).collect(),
-            omitted: window.omitted + skipped,
-            output,
-        }
+        Self { messages: messages.skip(skipped).map(line).collect(), omitted: omitted + skipped, output }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::iter::Peekable;
 use std::str::{FromStr, SplitWhitespace};
 
+use super::suite::{all_skipped, is_tag};
 use super::{Case, Suite};
 use crate::model::Name;
 use crate::spec::Diagnostic;
@@ -16,6 +17,8 @@ pub(crate) struct Selection {
     /// A case runs if its tags satisfy any of these.
     pub tags: Vec<Tags>,
     pub shard: Option<Shard>,
+    /// Whether a skipped case counts as selected, as it does for `check`.
+    pub counts_skipped: bool,
 }
 
 impl Selection {
@@ -24,6 +27,9 @@ impl Selection {
         let mut errors = self.typos(&suite.cases);
         if errors.is_empty() && !suite.cases.is_empty() && !suite.cases.iter().any(|case| self.matches(case)) {
             errors.push(Diagnostic::new("the selection matches no case"));
+        }
+        if errors.is_empty() && suite.errors.is_empty() && !self.counts_skipped {
+            errors.extend(all_skipped(suite.cases.iter().filter(|case| self.matches(case))));
         }
         suite.errors.extend(errors);
         let is_selected = |case: &Case| self.matches(case) && self.shard.is_none_or(|shard| shard.holds(case));
@@ -131,8 +137,8 @@ impl Tags {
                 let inner = Self::any(words, depth + 1)?;
                 words.next_if_eq(&")").map(|_| inner).ok_or_else(|| "a `)` is missing".into())
             }
-            Some(word @ ("and" | "or" | ")")) => Err(format!("expected a tag, found `{word}`")),
-            Some(tag) => Ok(Self::Has(tag.into())),
+            Some(tag) if is_tag(tag) => Ok(Self::Has(tag.into())),
+            Some(word) => Err(format!("expected a tag, found `{word}`")),
         }
     }
 

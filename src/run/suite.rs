@@ -84,7 +84,8 @@ impl Suite {
     /// Runs every case, and shows the records to `progress` in batches, in order, soon after they are ready.
     pub(crate) fn run(self, options: &Options, progress: impl FnMut(&[CaseRecord])) -> Run {
         let cases = run_cases(self.cases, options, progress);
-        Run { cases, errors: self.errors, interrupted: options.is_interrupted(), elapsed: self.started.elapsed() }
+        let (interrupted, check_only) = (options.is_interrupted(), options.check_only);
+        Run { cases, errors: self.errors, interrupted, elapsed: self.started.elapsed(), check_only }
     }
 }
 
@@ -110,6 +111,24 @@ fn cases_of(source: &'static Source, library: &Arc<Library>) -> Vec<Result<Case,
         }
     }
     cases
+}
+
+/// Whether `--tag` would read this as one tag.
+pub(super) fn is_tag(text: &str) -> bool {
+    !matches!(text, "" | "and" | "or" | "not") && !text.contains(|c: char| c.is_whitespace() || "(),".contains(c))
+}
+
+fn tag(node: &Node) -> Result<Name, Diagnostic> {
+    let help = "a tag is one word other than `and`, `or` and `not`, with no comma or bracket: write several as `[smoke, slow]`";
+    let tag: Name = node.parse()?;
+    if is_tag(&tag) { Ok(tag) } else { Err(node.error(format!("`--tag` cannot name the tag `{tag}`")).with_help(help)) }
+}
+
+/// The error for a selection of which nothing would run.
+pub(crate) fn all_skipped<'a>(mut selected: impl Iterator<Item = &'a Case>) -> Option<Diagnostic> {
+    let first = selected.next().filter(|case| case.skip.is_some())?;
+    let error = Diagnostic::new("every selected case is skipped, so nothing would be checked").at(first.span());
+    selected.all(|case| case.skip.is_some()).then(|| error.with_help("select a case that runs too, or remove a `skip`"))
 }
 
 impl Case {
@@ -140,7 +159,9 @@ impl Case {
             }
         }
         id.push_str(if unnamed.is_empty() { "" } else { "]" });
-        let tags = field("tags")?.iter().flat_map(Node::one_or_many).map(Node::parse).collect::<Result<_, _>>()?;
+        let tags =
+            field("tags")?.iter().flat_map(Node::flattened).map(tag).collect::<Result<indexmap::IndexSet<_>, _>>()?;
+        let tags = tags.into_iter().collect();
         let skip = match field("skip")? {
             Some(reason) if NO_REASONS.iter().any(|word| word.eq_ignore_ascii_case(reason.text().trim())) => {
                 return Err(reason.mismatch("the reason for skipping").with_help("to run the spec, leave `skip` out"));

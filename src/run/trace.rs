@@ -99,7 +99,7 @@ impl Trace {
         self.record_traffic(stage, is_action);
         let history = stage.history.replace(Vec::new()).unwrap_or_default();
         let known_agents = self.agents.len();
-        for moment in history {
+        for moment in history.into_iter().filter(|moment| !matches!(moment.change, Change::Requested(_))) {
             if self.tick(step, moment.time, false) {
                 self.sample_new_agents(stage.cluster());
                 self.record(&moment, step, stage.cluster(), known_agents);
@@ -112,14 +112,14 @@ impl Trace {
     }
 
     fn record_traffic(&mut self, stage: &Stage, is_action: bool) {
-        let window = &stage.world.window;
-        let total = window.omitted + window.messages.len();
+        let (messages, omitted) = stage.world.window.messages(stage.world.window.start);
+        let total = omitted + messages.len();
         let new = total.saturating_sub(if is_action { 0 } else { self.messages_seen });
         let kept = new.min(FEW_MESSAGES).min(MOST_MESSAGES - self.messages_kept);
         let line = |(time, message): &(Duration, Message)| {
             (Period(*time).to_smolstr(), matches!(message, Message::Call(..)), message.to_string())
         };
-        let messages = window.messages.range(window.messages.len() - kept..).map(line).collect();
+        let messages = messages.skip(total - omitted - kept).map(line).collect();
         self.traffic.push(Traffic { messages, omitted: new - kept });
         (self.messages_seen, self.messages_kept) = (total, self.messages_kept + kept);
     }
@@ -149,6 +149,7 @@ impl Trace {
                 let presence = cluster.agents()[*agent].presence.describe();
                 return self.agents.get_mut(*agent).into_iter().for_each(|it| set(&mut it.presence, now, presence));
             }
+            Change::Requested(_) => return,
             Change::Reserved(agent, lot) => (agent, lot, false, true),
             Change::Unreserved(agent, lot) => (agent, lot, false, false),
             Change::Created(agent, lot) => (agent, lot, true, true),

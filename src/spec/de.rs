@@ -7,7 +7,7 @@ use serde::de::{self, DeserializeSeed, Visitor};
 use super::node::Entry;
 use super::{Diagnostic, Kind, Node};
 use crate::model::Resources;
-use crate::model::text::{AS_WRITTEN, decimal_comma};
+use crate::model::text::{AS_WRITTEN, decimal_comma, number_and_unit};
 
 /// A struct's field of this name is written in place, as `cpus`, `mem` and so on.
 pub(crate) const IN_PLACE: &str = "resources";
@@ -33,7 +33,7 @@ impl de::Error for Diagnostic {
 }
 
 impl Node {
-    fn boolean(&self) -> Option<bool> {
+    pub(super) fn boolean(&self) -> Option<bool> {
         match self.text() {
             "true" | "True" | "TRUE" => Some(true),
             "false" | "False" | "FALSE" => Some(false),
@@ -43,7 +43,8 @@ impl Node {
 
     fn number<T: std::str::FromStr>(&self, wanted: impl Display) -> Outcome<T> {
         let text = self.text();
-        text.parse().or_else(|_| text.replace('_', "").parse()).map_err(|_| {
+        let exactly = || number_and_unit(text).ok().filter(|(_, unit)| unit.is_empty())?.0.to_string().parse().ok();
+        text.parse().ok().or_else(|| text.replace('_', "").parse().ok()).or_else(exactly).ok_or_else(|| {
             match text.contains(',') && text.starts_with(|c: char| c.is_ascii_digit()) {
                 true => self.error(decimal_comma(text)),
                 false => self.mismatch(wanted),
@@ -54,6 +55,20 @@ impl Node {
     /// Gives an error from a visitor this node's place, and names curly quotes if they are the cause.
     fn placed<T>(&self, outcome: Outcome<T>) -> Outcome<T> {
         outcome.map_err(|error| error.at(&self.span).suggesting(self.text(), [""; 0]))
+    }
+}
+
+fn whole_number(text: &str) -> Option<i128> {
+    let in_base = |prefix, radix| u64::from_str_radix(text.strip_prefix(prefix)?, radix).ok().map(i128::from);
+    text.parse().ok().or_else(|| in_base("0x", 16)).or_else(|| in_base("0o", 8))
+}
+
+/// Rust reads YAML's floats, but for the names of those that are not finite.
+fn float(text: &str) -> Option<f64> {
+    match text.trim_start_matches(['+', '-']) {
+        ".inf" | ".Inf" | ".INF" | ".nan" | ".NaN" | ".NAN" => Some(f64::NAN),
+        digits if digits.starts_with(char::is_alphabetic) => None,
+        _ => text.parse().ok(),
     }
 }
 
@@ -69,11 +84,8 @@ macro_rules! integers {
 impl<'de> de::Deserializer<'de> for &Node {
     type Error = Diagnostic;
 
-    /// With no type to go by, a scalar is a number only if the number would be written the same way.
+    /// With no type to go by, a scalar has the type that YAML 1.2 gives it.
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        fn canonical<T: std::str::FromStr + ToString>(text: &str) -> Option<T> {
-            text.parse().ok().filter(|number: &T| number.to_string() == text)
-        }
         let text = match &self.kind {
             Kind::Empty => return Err(self.mismatch(&visitor as &dyn de::Expected)),
             Kind::List(_) => return self.deserialize_seq(visitor),
@@ -81,18 +93,20 @@ impl<'de> de::Deserializer<'de> for &Node {
             Kind::Quoted(text) => return self.placed(visitor.visit_str(text)),
             Kind::Plain(text) => text,
         };
-        let float =
-            || canonical(text).or_else(|| canonical(text.strip_suffix(".0")?)).filter(|it: &f64| it.is_finite());
+        let whole = whole_number(text);
         self.placed(if self.is_null() {
             visitor.visit_unit()
         } else if let Some(boolean) = self.boolean() {
             visitor.visit_bool(boolean)
-        } else if let Some(whole) = canonical(text) {
+        } else if let Some(whole) = whole.and_then(|whole| whole.try_into().ok()) {
             visitor.visit_u64(whole)
-        } else if let Some(whole) = canonical(text) {
+        } else if let Some(whole) = whole.and_then(|whole| whole.try_into().ok()) {
             visitor.visit_i64(whole)
-        } else if let Some(float) = float() {
-            visitor.visit_f64(float)
+        } else if let Some(float) = float(text) {
+            match float.is_finite() {
+                true => visitor.visit_f64(float),
+                false => Err(self.mismatch("a finite number").with_help("put it in quotes if it is text")),
+            }
         } else {
             visitor.visit_str(text)
         })

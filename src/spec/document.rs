@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::files::{Fragment, check_chain};
+use super::include::include_argument;
 use super::node::Entry;
 use super::{Diagnostic, Files, Node};
 
@@ -36,11 +37,14 @@ pub(crate) struct Document {
     matrix: Vec<(Node, Arc<[Node]>)>,
     cases: Vec<Node>,
     case_count: usize,
+    extended: Vec<Arc<Fragment>>,
 }
 
 impl Document {
     pub(crate) fn new(written: Node, files: &Files) -> Result<Self, Diagnostic> {
-        let root = extended(&written, files, &mut Vec::new())?;
+        let mut chain = Vec::new();
+        // A null in the configuration may yet remove a key of the file under `from`.
+        let root = extended(&written, files, &mut chain)?.without_removed_outside(&["scheduler"]).into_owned();
         let non_empty = |node: &Node, what: &str| match node.expect_items(what)? {
             [] => Err(node.error("the list is empty, so the spec would have no case")),
             items => Ok(Arc::from(items)),
@@ -67,7 +71,11 @@ impl Document {
             let place = root.entry("matrix").or(root.entry("cases")).map_or(&root, |(key, _)| key);
             return Err(place.error("the spec expands past the limit of 100,000 cases"));
         }
-        Ok(Self { root, written, matrix, cases: cases.to_vec(), case_count })
+        Ok(Self { root, written, matrix, cases: cases.to_vec(), case_count, extended: chain })
+    }
+
+    pub(super) fn extends(&self, fragment: &Fragment) -> bool {
+        self.extended.iter().any(|extended| extended.identity == fragment.identity)
     }
 
     pub(crate) fn case_count(&self) -> usize {
@@ -103,12 +111,49 @@ fn extended(own: &Node, files: &Files, chain: &mut Vec<Arc<Fragment>>) -> Result
     let scheduler = |spec: &Node| Some(spec.get("scheduler")?.entries()?.first()?.0.scalar()?.clone());
     let is_from_file = |name: &str| own.nearest("scheduler").nearest(name).get("from").is_some();
     let replaces_scheduler = scheduler(own).is_some_and(|name| is_from_file(&name) || Some(name) != scheduler(&base));
-    Ok(merged(&base.keeping(|key| key != "scheduler" || !replaces_scheduler), own))
+    check_steps_are_kept(&base, own, files)?;
+    let mut spec = merged(&base.keeping(|key| key != "scheduler" || !replaces_scheduler), own);
+    for path in ADDED_UP {
+        let at =
+            |spec: &Node| path.iter().try_fold(spec, |node, key| node.get(key)).filter(|it| !it.is_null()).cloned();
+        if let Some((inherited, added)) = at(&base).zip(at(own)) {
+            spec = replaced_at(&spec, path, added.with_items([inherited, added.clone()]));
+        }
+    }
+    Ok(spec)
 }
 
-/// Maps merge key by key, and anything else is replaced.
+/// The lists to which a spec adds, where it replaces any other.
+const ADDED_UP: [&[&str]; 3] = [&["tags"], &["explore", "always"], &["explore", "eventually"]];
+
+fn replaced_at(node: &Node, path: &[&str], value: Node) -> Node {
+    match path {
+        [] => value,
+        [key, rest @ ..] => node.replacing(key, replaced_at(node.nearest(key), rest, value)),
+    }
+}
+
+/// Refuses steps that would take the place of inherited ones, unless they include those.
+fn check_steps_are_kept(base: &Node, own: &Node, files: &Files) -> Result<(), Diagnostic> {
+    let given = |spec: &Node| spec.entry("steps").filter(|(_, steps)| !steps.is_null()).cloned();
+    let Some(((inherited, _), (key, steps))) = given(base).zip(given(own)) else { return Ok(()) };
+    let mut included =
+        steps.one_or_many().iter().filter_map(|step| files.open(include_argument(step)?.nearest("file")).ok());
+    if included.any(|fragment| fragment.root.span.path() == inherited.span.path()) {
+        return Ok(());
+    }
+    let file = inherited.span.path().file_name().unwrap_or_default().display();
+    Err(key
+        .error("the spec and the fragment that it extends both have `steps`, and the fragment's would not be played")
+        .with_related(&inherited.span, "the fragment's steps")
+        .with_help(format!("to play them, add the step `include: {file}`; otherwise take them out of the fragment")))
+}
+
+/// Maps merge key by key, and anything else is replaced. A null over a value is marked as removing its key.
 pub(crate) fn merged(base: &Node, own: &Node) -> Node {
-    let (Some(defaults), Some(overrides)) = (base.entries(), own.entries()) else { return own.clone() };
+    let (Some(defaults), Some(overrides)) = (base.entries(), own.entries()) else {
+        return Node { removes: own.removes || own.is_null(), ..own.clone() };
+    };
     let mut entries: IndexMap<&str, Entry, foldhash::fast::RandomState> =
         defaults.iter().map(|entry| (entry.0.text(), entry.clone())).collect();
     for (key, value) in overrides {

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::files::{Fragment, check_chain};
-use super::{Diagnostic, Files, Node, Scope, Span};
+use super::{Diagnostic, Document, Files, Node, Scope, Span};
 
 const MOST_STEPS: usize = 1_000_000;
 const NOT_INCLUDED: [&str; 6] = ["matrix", "cases", "strict", "allow", "skip", "explore"];
+/// An included fragment may have these only if they reach the spec in another way.
+const SET_UP: [&str; 3] = ["scheduler", "cluster", "clock"];
 
 /// The includes through which a step came, innermost first.
 #[derive(Clone, Debug, Default)]
@@ -28,11 +30,12 @@ impl Chain {
 /// Walks steps, with their parameters replaced, through includes at any depth.
 pub(crate) struct Expansion<'a> {
     files: &'a Files,
+    spec: &'a Document,
     open: Vec<Arc<Fragment>>,
     steps: usize,
 }
 
-fn include_argument(step: &Node) -> Option<&Node> {
+pub(super) fn include_argument(step: &Node) -> Option<&Node> {
     match step.entries()? {
         [(key, argument)] if key.text() == "include" => Some(argument),
         _ => None,
@@ -52,17 +55,13 @@ fn too_many(at: &Node) -> Diagnostic {
 }
 
 impl<'a> Expansion<'a> {
-    pub(crate) fn new(files: &'a Files) -> Self {
-        Self { files, open: Vec::new(), steps: 0 }
+    pub(crate) fn new(files: &'a Files, spec: &'a Document) -> Self {
+        Self { files, spec, open: Vec::new(), steps: 0 }
     }
 
     /// Visits each of a spec's steps.
-    pub(crate) fn of_spec(
-        &mut self,
-        spec: &Node,
-        scope: &Rc<Scope>,
-        visit: &mut dyn FnMut(Node, &Chain),
-    ) -> Result<(), Diagnostic> {
+    pub(crate) fn of_spec(&mut self, scope: &Rc<Scope>, visit: &mut dyn FnMut(Node, &Chain)) -> Result<(), Diagnostic> {
+        let spec = &self.spec.root;
         let steps = steps_of(spec)?;
         if self.count(steps, &mut HashMap::default(), 0) > MOST_STEPS {
             return Err(too_many(spec.entry("steps").map_or(spec, |(key, _)| key)));
@@ -104,12 +103,10 @@ impl<'a> Expansion<'a> {
                 return Err(chain.explain(too_many(step)));
             }
             let applied = scope.apply(step).map_err(|error| chain.explain(error))?;
-            match (step.entries(), applied.entries()) {
-                // A null parameter took away the argument, which is as optional as any key.
-                (Some([(name, _)]), Some([])) => visit(scope.apply(name)?, chain),
-                _ if step.templated && applied.is_null() => {}
-                _ if include_argument(&applied).is_some() => self.walk(&[applied], scope, chain, visit)?,
-                _ => visit(applied, chain),
+            if include_argument(&applied).is_some() {
+                self.walk(&[applied], scope, chain, visit)?;
+            } else if !applied.is_removal() {
+                visit(applied, chain);
             }
         }
         Ok(())
@@ -126,9 +123,15 @@ impl<'a> Expansion<'a> {
         let (fragment, inner) = self.resolve(argument, scope).map_err(|error| chain.explain(error))?;
         let deeper = Chain(Some(Arc::new((step.span.clone(), chain.clone()))));
         fragment.root.check_keys(super::KEYS).map_err(|error| deeper.explain(error))?;
-        if let Some((key, _)) = NOT_INCLUDED.iter().find_map(|key| fragment.root.entry(key)) {
+        let differs =
+            |(key, value): &&(Node, Node)| self.spec.root.get(key.text()).map(Node::to_yaml) != Some(value.to_yaml());
+        let set_up = SET_UP.iter().filter(|_| !self.spec.extends(&fragment)).filter_map(|key| fragment.root.entry(key));
+        if let Some((key, _)) =
+            NOT_INCLUDED.iter().filter_map(|key| fragment.root.entry(key)).chain(set_up.filter(differs)).next()
+        {
             let cause = format!("`include` takes only a fragment's steps, so `{}` would have no effect", key.text());
-            return Err(deeper.explain(key.error(cause)));
+            return Err(deeper
+                .explain(key.error(cause).with_help("move the key to the spec, or to a fragment that it `extends`")));
         }
         let steps = steps_of(&fragment.root).map_err(|error| deeper.explain(error))?;
         self.open.push(Arc::clone(&fragment));

@@ -11,6 +11,7 @@ mod node;
 mod parameters;
 mod parse;
 mod source;
+mod surrogates;
 pub(crate) mod yaml;
 
 pub(crate) use de::IN_PLACE;

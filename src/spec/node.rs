@@ -1,5 +1,6 @@
 //! The parsed tree, in which every scalar keeps its text and its place.
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
@@ -16,6 +17,8 @@ pub(crate) struct Node {
     pub span: Span,
     /// Whether a `<` occurs anywhere in it, so that it may hold a parameter.
     pub(super) templated: bool,
+    /// Whether it is or holds a null that removes its key: one from a parameter, or one over an inherited value.
+    pub(super) removes: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -32,13 +35,48 @@ pub(crate) enum Kind {
 
 impl Node {
     pub(crate) fn new(kind: Kind, span: Span) -> Self {
-        let templated = match &kind {
-            Kind::Empty => false,
-            Kind::Plain(text) | Kind::Quoted(text) => text.as_bytes().contains(&b'<'),
-            Kind::List(items) => items.iter().any(|item| item.templated),
-            Kind::Map(entries) => entries.iter().any(|(key, value)| key.templated || value.templated),
+        let any = |test: fn(&Self) -> bool| match &kind {
+            Kind::List(items) => items.iter().any(test),
+            Kind::Map(entries) => entries.iter().any(|(key, value)| test(key) || test(value)),
+            _ => false,
         };
-        Self { kind, span, templated }
+        let templated = match &kind {
+            Kind::Plain(text) | Kind::Quoted(text) => text.as_bytes().contains(&b'<'),
+            _ => any(|part| part.templated),
+        };
+        Self { removes: any(|part| part.removes), kind, span, templated }
+    }
+
+    /// Whether this is a null that removes its key.
+    pub(crate) fn is_removal(&self) -> bool {
+        self.removes && self.is_null()
+    }
+
+    /// The node without the keys that a null removes, at any depth.
+    pub(crate) fn without_removed(&self) -> Cow<'_, Self> {
+        self.without_removed_outside(&[])
+    }
+
+    /// The same, but what is under these keys of a map stays as it is.
+    pub(crate) fn without_removed_outside(&self, kept: &[&str]) -> Cow<'_, Self> {
+        let entry = |(key, value): &Entry| match kept.contains(&key.text()) {
+            _ if key.is_removal() || value.is_removal() => None,
+            true => Some((key.clone(), value.clone())),
+            false => Some((key.clone(), value.without_removed().into_owned())),
+        };
+        let kind = match &self.kind {
+            Kind::List(items) if self.removes => {
+                Kind::List(items.iter().map(|item| item.without_removed().into_owned()).collect())
+            }
+            Kind::Map(entries) if self.removes => Kind::Map(entries.iter().filter_map(entry).collect()),
+            _ => return Cow::Borrowed(self),
+        };
+        Cow::Owned(Self { templated: self.templated, ..Self::new(kind, self.span.clone()) })
+    }
+
+    /// A list that stands where this node does.
+    pub(crate) fn with_items(&self, items: impl IntoIterator<Item = Self>) -> Self {
+        Self::new(Kind::List(items.into_iter().collect()), self.span.clone())
     }
 
     /// A scalar that stands where this node does.
@@ -74,6 +112,11 @@ impl Node {
     /// The items of a list, or else the node itself.
     pub(crate) fn one_or_many(&self) -> &[Node] {
         self.items().unwrap_or(std::slice::from_ref(self))
+    }
+
+    /// The same, with lists in a list opened too, as `extends` leaves those that add up.
+    pub(crate) fn flattened(&self) -> Vec<&Node> {
+        self.items().map_or_else(|| vec![self], |items| items.iter().flat_map(Self::flattened).collect())
     }
 
     pub(crate) fn entry(&self, key: &str) -> Option<&Entry> {
@@ -119,6 +162,9 @@ impl Node {
             Kind::Empty => self.error(format!("the value is left empty: expected {wanted}")),
             Kind::List(_) => self.error(format!("expected {wanted}, found a list")),
             Kind::Map(_) => self.error(format!("expected {wanted}, found a map")),
+            Kind::Plain(_) if self.removes => self.error(format!("expected {wanted}, found `null`")).with_help(
+                "in an expectation, a null parameter is a written `null`: to leave a check out, make the step a parameter",
+            ),
             Kind::Plain(text) | Kind::Quoted(text) => {
                 self.error(format!("expected {wanted}, found `{text}`")).suggesting(text, [""; 0])
             }
@@ -228,9 +274,10 @@ fn write_entry((key, value): &Entry, line: &mut String, width: usize) {
 /// Refuses a key that is repeated, and shows both places.
 pub(super) fn check_unique(entries: &[Entry]) -> Result<(), Diagnostic> {
     let mut seen = foldhash::HashMap::default();
-    for (at, (key, _)) in entries.iter().enumerate() {
+    for (at, (key, _)) in entries.iter().enumerate().filter(|(_, (key, value))| !key.removes && !value.is_removal()) {
+        let is_same = |(earlier, value): &&Entry| earlier.text() == key.text() && !value.is_removal();
         let first = match entries.len() {
-            ..=12 => entries[..at].iter().map(|(earlier, _)| earlier).find(|earlier| earlier.text() == key.text()),
+            ..=12 => entries[..at].iter().find(is_same).map(|(earlier, _)| earlier),
             _ => seen.insert(key.text(), key),
         };
         if let Some(first) = first {

@@ -143,7 +143,8 @@ impl<'a> Scope<'a> {
                     return Err(at.error("parameters expand past the limit of 10,000,000 values a case"));
                 }
             }
-            return Ok(Node { kind: parameter.value.kind.clone(), span: at.span.clone(), templated: false });
+            let removes = parameter.value.removes || parameter.value.is_null();
+            return Ok(Node { kind: parameter.value.kind.clone(), span: at.span.clone(), templated: false, removes });
         }
         self.built_in.value(name, at)?.map(|text| at.with_text(text)).ok_or_else(|| {
             let error =
@@ -157,7 +158,8 @@ impl<'a> Scope<'a> {
         })
     }
 
-    /// The node with every parameter replaced.
+    /// The node with every parameter replaced. A null one drops its list item, and stays in a map, where its reader
+    /// may take it out with [`Node::without_removed`].
     pub(crate) fn apply(&self, node: &Node) -> Result<Node, Diagnostic> {
         let kind = match &node.kind {
             _ if !node.templated => return Ok(node.clone()),
@@ -174,7 +176,7 @@ impl<'a> Scope<'a> {
             }
             Kind::Map(entries) => Kind::Map(self.apply_to_entries(entries)?),
         };
-        Ok(Node { kind, span: node.span.clone(), templated: false })
+        Ok(Node { templated: false, ..Node::new(kind, node.span.clone()) })
     }
 
     fn apply_to_entries(&self, entries: &[Entry]) -> Result<Arc<[Entry]>, Diagnostic> {
@@ -185,12 +187,6 @@ impl<'a> Scope<'a> {
                 *node = self.apply(node)?;
             }
             key.expect_scalar("a name as a key")?;
-        }
-        let is_absent = |(written, (key, value)): &(&Entry, &Entry)| {
-            (written.0.templated && key.is_null()) || (written.1.templated && value.is_null())
-        };
-        if entries.iter().zip(&*applied).any(|pair| is_absent(&pair)) {
-            applied = entries.iter().zip(&*applied).filter(|pair| !is_absent(pair)).map(|(_, it)| it.clone()).collect();
         }
         if entries.iter().any(|(key, _)| key.templated) {
             check_unique(&applied)?;

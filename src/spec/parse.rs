@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError};
 
 use super::node::{Entry, check_unique};
-use super::{Diagnostic, Kind, Node, Source, Span};
+use super::{Diagnostic, Kind, Node, Source, Span, surrogates};
 use crate::model::Name;
 use crate::model::text::decimal_comma;
 
@@ -17,8 +17,9 @@ const MOST_CHILDREN: usize = 2_000_000;
 /// The documents of a file, less those that hold nothing.
 pub(crate) fn parse(source: &'static Source) -> Result<Vec<Node>, Diagnostic> {
     let mut builder = Builder::new(source);
+    let text = surrogates::joined(&source.text);
     // The parser's own input for a text grows a buffer for each scalar, which makes it the slower one.
-    for event in Parser::new_from_iter(source.text.chars()) {
+    for event in Parser::new_from_iter(text.chars()) {
         match event {
             Ok((event, span)) => builder.take(event, span)?,
             Err(error) => return Err(builder.explain(&error)),
@@ -66,7 +67,11 @@ impl Builder {
     }
 
     fn node(&self, kind: Kind, span: Span) -> Node {
-        if self.may_be_templated { Node::new(kind, span) } else { Node { kind, span, templated: false } }
+        if self.may_be_templated {
+            Node::new(kind, span)
+        } else {
+            Node { kind, span, templated: false, removes: false }
+        }
     }
 
     fn byte(&mut self, marker: Marker) -> usize {
@@ -96,7 +101,13 @@ impl Builder {
             }
             Event::Scalar(text, style, anchor, tag) => {
                 let written = &source.text[bytes.clone()];
-                let name = || if written == text { Name::new_static(written) } else { Name::new(&text) };
+                let name = || {
+                    if written == text {
+                        Name::new_static(written)
+                    } else {
+                        surrogates::restored(&text, written, style == ScalarStyle::DoubleQuoted).into()
+                    }
+                };
                 let kind = match style {
                     ScalarStyle::Plain if tag.is_some_and(|tag| tag.suffix == "str") => Kind::Quoted(name()),
                     ScalarStyle::Plain if text.is_empty() => Kind::Empty,

@@ -4,7 +4,7 @@ use super::actions::{agents, clock, control, offers, restart, status, wire};
 use super::expectations::{agent, always, calls, claims, events, releases, spread, state, tasks};
 use super::{StepKind, Syntax};
 
-pub(crate) static STEPS: [StepKind; 36] = [
+pub(crate) static STEPS: [StepKind; 37] = [
     offers::SEND_OFFER,
     offers::RESCIND_OFFER,
     status::SEND_STATUS,
@@ -41,6 +41,7 @@ pub(crate) static STEPS: [StepKind; 36] = [
     claims::EXPECT_NO_VIOLATION,
     claims::EXPECT_REFUSED,
     always::ALWAYS,
+    always::SO_FAR,
 ];
 
 pub(crate) fn is_built_in(name: &str) -> bool {

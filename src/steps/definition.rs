@@ -40,6 +40,7 @@ pub struct Definition<S, C> {
     profile: Read<C, Profile>,
     tasks: Read<C, Vec<Name>>,
     queues: Option<Read<S, Vec<Name>>>,
+    idle: Read<S, bool>,
     steps: Vec<Declared>,
     handlers: Vec<Box<Handler<S>>>,
 }
@@ -55,6 +56,7 @@ impl<S: Scheduler, C: DeserializeOwned + Send + Sync + 'static> Definition<S, C>
             profile: Box::new(|_| Profile::default()),
             tasks: Box::new(|_| Vec::new()),
             queues: None,
+            idle: Box::new(|_| false),
             steps: Vec::new(),
             handlers: Vec::new(),
         }
@@ -104,6 +106,12 @@ impl<S: Scheduler, C: DeserializeOwned + Send + Sync + 'static> Definition<S, C>
     /// The paths of its queues now, so that specs can name them by pattern.
     pub fn queues(self, queues: impl Fn(&S) -> Vec<Name> + Send + Sync + 'static) -> Self {
         Self { queues: Some(Box::new(queues)), ..self }
+    }
+
+    /// Whether it would leave every offer unused until some other event comes. After an hour without a change, a long
+    /// `stabilize` then makes no offers until its last minute, so that idle time costs nothing.
+    pub fn idle(self, idle: impl Fn(&S) -> bool + Send + Sync + 'static) -> Self {
+        Self { idle: Box::new(idle), ..self }
     }
 
     /// Puts it and its configuration in the schema and the step reference: one line on what it is, and the
@@ -199,6 +207,10 @@ impl<S: Scheduler, C> Instance for Running<S, C> {
         let at = self.definition.steps.iter().position(|declared| declared.name == step);
         at.and_then(|at| (self.definition.handlers[at])(&mut self.scheduler, arguments, driver))
             .unwrap_or_else(|| Err(Fault::Broken(format!("the scheduler does not declare `{step}`"))))
+    }
+
+    fn is_idle(&self) -> bool {
+        (self.definition.idle)(&self.scheduler)
     }
 
     fn queues(&mut self, _: &mut dyn Driver) -> Result<Option<Vec<Name>>, Fault> {

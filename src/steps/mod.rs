@@ -12,7 +12,7 @@ mod registry;
 mod traits;
 pub mod work;
 
-pub(crate) use declared::{Declared, Parsed};
+pub(crate) use declared::{Declared, OptionalRequest, Parsed};
 #[doc(hidden)]
 pub use definition::Definition;
 pub(crate) use engine::*;

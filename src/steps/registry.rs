@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::Declared;
-use crate::model::Name;
+use crate::model::{Driver, Name, Profile, Refusal};
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
-use crate::world::Launcher;
+use crate::world::{Fault, Instance, Launcher};
 
 /// A scheduler before it is configured.
 pub(crate) trait SchedulerKind: Send + Sync {
@@ -22,7 +22,7 @@ pub(crate) trait SchedulerKind: Send + Sync {
 
     /// A configuration, written so that it means the same in a file anywhere.
     fn portable(&self, configuration: &Node) -> Yaml {
-        configuration.to_yaml()
+        configuration.to_yaml_as_written()
     }
 
     /// The argument of one of its own steps, likewise; `None` if it means the same already.
@@ -66,6 +66,28 @@ pub(crate) trait Configured: Launcher {
 
     fn accepts_master_only_clock(&self) -> bool {
         false
+    }
+}
+
+/// A scheduler whose configuration is refused before it starts.
+pub(super) struct Refusing {
+    pub scheduler: Arc<dyn Configured>,
+    pub refusal: Refusal,
+}
+
+impl Launcher for Refusing {
+    fn start(&self, _: &mut dyn Driver) -> Result<Box<dyn Instance>, Fault> {
+        Err(self.refusal.clone().into())
+    }
+
+    fn profile(&self) -> &Profile {
+        self.scheduler.profile()
+    }
+}
+
+impl Configured for Refusing {
+    fn steps(&self) -> &[Declared] {
+        self.scheduler.steps()
     }
 }
 

@@ -23,9 +23,10 @@ pub(super) struct Desk {
     pub crashed: bool,
     /// The launches that the crash cut off. The instance may have stored them before it.
     pub unsent: Vec<Task>,
-    timers: BTreeMap<(Duration, u64), Name>,
+    /// Each with the number that it was first set under. Setting it again only puts it off.
+    timers: BTreeMap<(Duration, u64), (Name, u64)>,
     timer_keys: HashMap<Name, (Duration, u64)>,
-    timers_set: u64,
+    pub timers_set: u64,
     store: BTreeMap<Name, Box<str>>,
 }
 
@@ -43,10 +44,8 @@ impl Desk {
     fn set_timer(&mut self, name: &str, after: Duration) {
         self.timers_set += 1;
         let key = (self.now.saturating_add(after), self.timers_set);
-        if let Some(replaced) = self.timer_keys.insert(name.into(), key) {
-            self.timers.remove(&replaced);
-        }
-        self.timers.insert(key, name.into());
+        let replaced = self.timer_keys.insert(name.into(), key).and_then(|replaced| self.timers.remove(&replaced));
+        self.timers.insert(key, replaced.unwrap_or_else(|| (name.into(), self.timers_set)));
     }
 
     fn cancel_timer(&mut self, name: &str) {
@@ -59,8 +58,12 @@ impl Desk {
         self.timers.first_key_value().map(|((time, _), _)| *time)
     }
 
+    pub(super) fn next_timer_among(&self, first: u64) -> Option<Duration> {
+        self.timers.iter().find(|(_, (_, number))| *number <= first).map(|((time, _), _)| *time)
+    }
+
     pub(super) fn take_due_timer(&mut self) -> Option<Name> {
-        let name = self.timers.first_entry().filter(|timer| timer.key().0 <= self.now)?.remove();
+        let (name, _) = self.timers.first_entry().filter(|timer| timer.key().0 <= self.now)?.remove();
         self.timer_keys.remove(&name);
         Some(name)
     }

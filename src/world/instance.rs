@@ -70,6 +70,16 @@ pub(crate) trait Instance {
     /// The paths of its queues, if it can list them.
     fn queues(&mut self, driver: &mut dyn Driver) -> Result<Option<Vec<Name>>, Fault>;
 
+    /// Why a task waits, if it can say.
+    fn why(&mut self, _task: &str, _driver: &mut dyn Driver) -> Result<Option<String>, Fault> {
+        Ok(None)
+    }
+
+    /// Whether offers are of no use to it until something else happens.
+    fn is_idle(&self) -> bool {
+        false
+    }
+
     /// Waits on real time, for one that needs it. Returns true after passing calls to the driver: the world
     /// then applies them and waits again. Returns false once there is nothing more to wait for.
     fn wait(&mut self, _why: Wait, _driver: &mut dyn Driver) -> Result<bool, Fault> {

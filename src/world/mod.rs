@@ -16,7 +16,7 @@ use std::time::Duration;
 pub(crate) use guard::{Pulse, catch_panic};
 pub(crate) use instance::{Arguments, Fault, Habitat, Instance, Launcher, Wait};
 pub(crate) use traps::{CrashPoint, Trap};
-pub(crate) use window::{FEW_MESSAGES, Message, Target, Version, Window};
+pub(crate) use window::{FEW_MESSAGES, Message, Recording, Window};
 pub(crate) use wire::News;
 
 use crate::cluster::{Change, Cluster, Invariant};
@@ -68,7 +68,7 @@ impl World {
     }
 
     pub(crate) fn open_window(&mut self) {
-        self.window.reopen(self.cluster.tasks().len());
+        self.window.reopen(self.cluster.new_mark());
     }
 
     pub(crate) fn habitat(&self) -> Habitat {
@@ -171,6 +171,10 @@ impl World {
         Ok(self.enter(|instance, driver| instance.queues(driver))?.flatten())
     }
 
+    pub(crate) fn why(&mut self, task: &str) -> Result<Option<String>, Fault> {
+        Ok(self.enter(|instance, driver| instance.why(task, driver))?.flatten())
+    }
+
     fn require_instance(&self) -> Result<(), Fault> {
         let absent = || Fault::Broken("the scheduler is not running: it refused its configuration".into());
         self.instance.as_ref().map(drop).ok_or_else(absent)
@@ -190,7 +194,7 @@ impl World {
         let before = traffic(self);
         let mut timers = 0;
         loop {
-            if !self.wire.holds_calls {
+            if self.wire.holds_calls.is_none() {
                 self.flush_calls();
             }
             let allowed = SPARE_MESSAGES + 8 * (self.tasks_started + self.cluster.agents().len() as u64);
@@ -200,7 +204,8 @@ impl World {
             }
             if self.desk.borrow().crashed {
                 self.restart(None, false)?;
-            } else if let Some((number, event)) = (!self.wire.holds_events).then(|| self.cluster.take_event()).flatten()
+            } else if let Some((number, event)) =
+                self.wire.holds_events.is_none().then(|| self.cluster.take_event()).flatten()
             {
                 self.deliver(Some(number), event)?;
             } else if self.cluster.fire_timeout().is_some() {
@@ -212,6 +217,7 @@ impl World {
                 break;
             }
         }
+        self.wire.delays += u64::from(self.cluster.has_events());
         self.wire.heard.confirmed = self.wire.heard.sent;
         while let Some(violation) = self.debts.take_overdue(self.cluster.now()) {
             self.window.note_violation(violation);
@@ -235,7 +241,7 @@ impl World {
     }
 
     fn break_livelock(&mut self) {
-        let last = self.window.messages.iter().rev().take(4).rev().map(|(_, message)| message);
+        let last = self.window.messages(self.window.start).0.rev().take(4).rev().map(|(_, message)| message);
         let cause = format!("the scheduler never became quiet; it ended with: {}", brief_list(last));
         let help = "do not answer an event with a call or a timer that brings the same event back at once";
         self.window.note_violation(Invariant::Livelock.broken(cause, help));
@@ -245,9 +251,10 @@ impl World {
 
     /// Takes what the cluster has to say of the last calls into the window.
     pub(crate) fn absorb(&mut self) {
+        let mark = self.cluster.mark();
         for change in self.cluster.take_changes() {
             self.tasks_started += u64::from(matches!(change, Change::Launched(_)));
-            self.window.note_change(&change);
+            self.window.note_change(&change, mark);
             self.changes.push(change);
         }
         self.cluster.take_violations().for_each(|violation| self.window.note_violation(violation));
@@ -257,6 +264,21 @@ impl World {
     pub(crate) fn next_due(&self) -> Option<Duration> {
         let times = [self.cluster.next_timeout(), self.desk.borrow().next_timer(), self.next_debt().map(|debt| debt.0)];
         times.into_iter().flatten().min()
+    }
+
+    /// How many timers the scheduler has set in all.
+    pub(crate) fn timers_set(&self) -> u64 {
+        self.desk.borrow().timers_set
+    }
+
+    /// When the next of the first so many timers is due, of those that have not fired.
+    pub(crate) fn next_timer_among(&self, first: u64) -> Option<Duration> {
+        self.desk.borrow().next_timer_among(first)
+    }
+
+    /// Whether the scheduler says that offers are of no use to it until something else happens.
+    pub(crate) fn is_idle(&mut self) -> Result<bool, Fault> {
+        Ok(self.enter(|instance, _| Ok(instance.is_idle()))?.unwrap_or_default())
     }
 
     /// The earliest deadline for an answer, and the step that brought the offer or the update.

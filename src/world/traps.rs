@@ -24,6 +24,8 @@ pub(crate) struct Traps {
     crash: Option<CrashPoint>,
     /// Those that the spec counts on and that no call has sprung, each with the step that set it.
     awaited: BTreeMap<Trap, usize>,
+    pub calls_dropped: u64,
+    pub crashes: u64,
 }
 
 impl Traps {
@@ -64,6 +66,7 @@ impl Traps {
         let named = self.drops.iter_mut().find(|(kind, left)| **left > 0 && call.kinds().any(|made| made == **kind));
         let Some((kind, left)) = named else { return false };
         *left -= 1;
+        self.calls_dropped += 1;
         self.awaited.remove(&Trap::Drop(*kind));
         true
     }
@@ -74,6 +77,7 @@ impl Traps {
             CrashPoint::After(kind) => call.kinds().any(|made| made == *kind),
             CrashPoint::AnyCall => true,
         });
+        self.crashes += u64::from(sprung.is_some());
         sprung.map(|point| self.awaited.remove(&Trap::Crash(point))).is_some()
     }
 }

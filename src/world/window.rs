@@ -1,10 +1,10 @@
-//! Everything since the latest action began.
+//! The events and calls of a case, and what the latest action has brought.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{VecDeque, vec_deque};
 use std::fmt;
 use std::time::Duration;
 
-use crate::cluster::{AgentIndex, Change, Cluster, TaskIndex, Violation};
+use crate::cluster::{AgentIndex, Change, Cluster, Counter, Log, Mark, Marks, Target, Violation};
 use crate::model::{Call, CallKind, Event, Lot, Name, OfferId, Refusal};
 
 const MANY_MESSAGES: usize = 10_000;
@@ -37,87 +37,77 @@ impl fmt::Display for Message {
     }
 }
 
-/// A task that a call named, as things stood when the call was made.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Target {
-    /// Its name if it was that name's latest launch, and otherwise its id.
-    pub label: Name,
-    pub id: Name,
-    pub task: Option<TaskIndex>,
+/// Which records the spec's expectations read. Those that grow with idle time are not kept otherwise.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Recording {
+    pub events: bool,
+    pub declines: bool,
+    pub reconciliations: bool,
+    pub answer_keys: bool,
 }
-
-/// It changes with the window, and with each launch in it and each call but an acknowledgement.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Version(u64, usize);
 
 #[derive(Default)]
 pub(crate) struct Window {
-    /// Launches from this index on are the window's.
-    pub first_task: TaskIndex,
-    /// Declines of earlier offers do not count.
+    pub recording: Recording,
+    /// Where the latest action began.
+    pub start: Mark,
+    /// Declines of earlier offers do not count in its window.
     pub first_offer: OfferId,
-    pub launched: Vec<TaskIndex>,
-    pub killed: BTreeMap<Target, usize>,
-    pub reconciled: BTreeMap<Target, usize>,
-    pub reconciled_all: bool,
-    /// How many offers of each agent were declined.
-    pub declined: BTreeMap<Name, usize>,
-    pub reserved: Vec<(AgentIndex, Lot)>,
-    pub unreserved: Vec<(AgentIndex, Lot)>,
-    pub destroyed: Vec<(AgentIndex, Lot)>,
     pub violations: Vec<Violation>,
     pub refusal: Option<Refusal>,
-    /// The latest events and calls.
-    pub messages: VecDeque<(Duration, Message)>,
-    /// How many earlier ones were let go.
-    pub omitted: usize,
-    /// Whether it keeps messages for an expectation, and not just for reports.
-    pub keeps_many: bool,
-    /// How many came before it.
-    number: u64,
-    calls: [usize; CallKind::COUNT],
+    pub reconciled: Log<Target>,
+    pub reconciled_all: Counter,
+    /// Each declined offer, with its agent.
+    pub declined: Log<(OfferId, Name)>,
+    /// Reservations and volumes that were made.
+    pub reserved: Log<(AgentIndex, Lot)>,
+    /// Those that were undone or destroyed.
+    pub released: Log<(AgentIndex, Lot)>,
+    calls: [Counter; CallKind::COUNT],
+    /// The latest events and calls, and the count of all.
+    messages: VecDeque<(Duration, Message)>,
+    message_count: Counter,
 }
 
 impl Window {
-    pub(super) fn reopen(&mut self, first_task: TaskIndex) {
-        let mut messages = std::mem::take(&mut self.messages);
-        messages.clear();
-        *self = Self { number: self.number + 1, first_task, messages, keeps_many: self.keeps_many, ..Self::default() };
+    pub(super) fn reopen(&mut self, start: Mark) {
+        (self.start, self.first_offer, self.refusal) = (start, OfferId::default(), None);
+        self.violations.clear();
     }
 
-    pub(crate) fn count(&self, kind: CallKind) -> usize {
-        self.calls[kind as usize]
+    pub(crate) fn count(&self, kind: CallKind, marks: &Marks) -> usize {
+        self.calls[kind as usize].within(marks)
     }
 
-    pub(crate) fn version(&self) -> Version {
-        Version(self.number, self.launched.len() + self.calls.iter().sum::<usize>() - self.count(CallKind::Acknowledge))
+    /// The latest events and calls from a mark on, and how many earlier ones were let go.
+    pub(crate) fn messages(&self, since: Mark) -> (vec_deque::Iter<'_, (Duration, Message)>, usize) {
+        let count = self.message_count.within(&since.onwards());
+        let kept = count.min(self.messages.len());
+        (self.messages.range(self.messages.len() - kept..), count - kept)
     }
 
-    pub(super) fn note_call(&mut self, call: &Call, cluster: &Cluster) {
-        call.kinds().for_each(|kind| self.calls[kind as usize] += 1);
-        let target = |id: &Name| {
-            let task = cluster.task_with_id(id);
-            let name = task.map(|task| &cluster.tasks()[task].name);
-            let label = name.filter(|name| cluster.task_names().get(*name).copied() == task).unwrap_or(id);
-            Target { label: label.clone(), id: id.clone(), task }
-        };
+    pub(super) fn note_call(&mut self, call: &Call, cluster: &mut Cluster) {
+        let mark = cluster.mark();
+        call.kinds().for_each(|kind| self.calls[kind as usize].count(mark));
         match call {
-            Call::Kill(named) => *self.killed.entry(target(&named.task)).or_default() += 1,
-            Call::Reconcile(named) => {
-                self.reconciled_all |= named.is_empty();
-                named.iter().for_each(|each| *self.reconciled.entry(target(&each.task)).or_default() += 1);
+            Call::Kill(named) => cluster.kills.push(mark, cluster.target(&named.task)),
+            Call::Reconcile(named) if named.is_empty() => self.reconciled_all.count(mark),
+            Call::Reconcile(named) if self.recording.reconciliations => {
+                named.iter().for_each(|each| self.reconciled.push(mark, cluster.target(&each.task)));
             }
             _ => {}
         }
     }
 
-    pub(super) fn note_change(&mut self, change: &Change) {
+    pub(super) fn note_change(&mut self, change: &Change, mark: Mark) {
         match change {
-            Change::Launched(task) => self.launched.push(*task),
-            Change::Reserved(agent, lot) | Change::Created(agent, lot) => self.reserved.push((*agent, lot.clone())),
-            Change::Unreserved(agent, lot) => self.unreserved.push((*agent, lot.clone())),
-            Change::Destroyed(agent, lot) => self.destroyed.push((*agent, lot.clone())),
-            Change::Task(_) | Change::Agent(_) => {}
+            Change::Reserved(agent, lot) | Change::Created(agent, lot) => {
+                self.reserved.push(mark, (*agent, lot.clone()))
+            }
+            Change::Unreserved(agent, lot) | Change::Destroyed(agent, lot) => {
+                self.released.push(mark, (*agent, lot.clone()))
+            }
+            _ => {}
         }
     }
 
@@ -128,11 +118,11 @@ impl Window {
         }
     }
 
-    pub(super) fn log(&mut self, time: Duration, message: Message) {
-        if self.messages.len() == if self.keeps_many { MANY_MESSAGES } else { FEW_MESSAGES } {
+    pub(super) fn log(&mut self, cluster: &Cluster, message: Message) {
+        if self.messages.len() == if self.recording.events { MANY_MESSAGES } else { FEW_MESSAGES } {
             self.messages.pop_front();
-            self.omitted += 1;
         }
-        self.messages.push_back((time, message));
+        self.messages.push_back((cluster.now(), message));
+        self.message_count.count(cluster.mark());
     }
 }

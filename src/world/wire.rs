@@ -10,10 +10,19 @@ use crate::model::{Call, Event, Name, Task, TaskState};
 
 #[derive(Default)]
 pub(crate) struct Wire {
-    pub holds_calls: bool,
-    pub holds_events: bool,
+    /// While calls are held, the step that asked for that, if one did.
+    pub holds_calls: Option<Option<usize>>,
+    pub holds_events: Option<Option<usize>>,
+    /// How often something has been kept back.
+    pub delays: u64,
     pub(super) calls: VecDeque<(Call, Heard)>,
     pub(super) heard: Heard,
+}
+
+impl Wire {
+    pub(crate) fn is_holding(&self) -> bool {
+        self.holds_calls.or(self.holds_events).is_some()
+    }
 }
 
 /// What each side has been told of a task, for checks that must allow for news on its way.
@@ -38,18 +47,19 @@ impl World {
         let calls = std::mem::take(&mut self.desk.borrow_mut().calls);
         for call in calls {
             let fate = self.send(&call);
-            self.window.log(self.cluster.now(), Message::Call(call, fate));
+            self.window.log(&self.cluster, Message::Call(call, fate));
         }
     }
 
     fn send(&mut self, call: &Call) -> Fate {
         self.calls_made += 1;
-        self.window.note_call(call, &self.cluster);
+        self.window.note_call(call, &mut self.cluster);
         self.pay_debts(call);
         let fate = if self.traps().drops(call) {
             self.cluster.lose(call);
             Fate::Lost
-        } else if self.wire.holds_calls {
+        } else if self.wire.holds_calls.is_some() {
+            self.wire.delays += u64::from(self.wire.calls.is_empty());
             self.wire.calls.push_back((call.clone(), self.wire.heard));
             Fate::Held
         } else if self.cluster.receive(call, self.wire.heard) {
@@ -75,9 +85,9 @@ impl World {
         for offer in call.offers() {
             if let Some(agent) = self.debts.pay(Owed::Offer(*offer))
                 && declines
-                && *offer >= self.window.first_offer
+                && self.window.recording.declines
             {
-                *self.window.declined.entry(agent).or_default() += 1;
+                self.window.declined.push(self.cluster.mark(), (*offer, agent));
             }
         }
         match call {
@@ -129,7 +139,7 @@ impl World {
             _ => {}
         }
         let outcome = self.enter(|instance, driver| instance.deliver(&event, driver));
-        self.window.log(now, Message::Event(event));
+        self.window.log(&self.cluster, Message::Event(event));
         self.collect_calls();
         if let Some(call) = acknowledgement.filter(|_| !self.desk.borrow().crashed) {
             self.send(&call);

@@ -28,12 +28,14 @@ pub(super) fn conform(shape: &Shape, answer: &Json) -> Result<Json, String> {
             unchanged(choices.iter().any(|choice| *answer == choice.as_str()), &choices.join(" or "))
         }
         Shape::Ports => unchanged(Ports::deserialize(answer).is_ok(), "ports"),
-        Shape::Number(Unit::Count) => unchanged(number()?.fract() == 0.0, "a whole number"),
-        Shape::Number(Unit::Fraction | Unit::Share) => unchanged(Fraction::deserialize(answer).is_ok(), "a fraction"),
+        Shape::Number(Unit::Count | Unit::Integer) => unchanged(number()?.fract() == 0.0, "a whole number"),
+        Shape::Number(Unit::Fraction | Unit::Ratio | Unit::Share) if !answer.is_f64() => {
+            unchanged(Fraction::deserialize(answer).is_ok(), "a fraction")
+        }
         Shape::Number(Unit::Period) => Ok(json!(Period(seconds(number()?).ok_or_else(|| wrong("seconds"))?))),
+        Shape::Number(Unit::Cpus | Unit::Size | Unit::Devices) => Ok(json!(rounded(number()?)?)),
         Shape::Number(Unit::Plain | Unit::Single) if answer.is_f64() => Ok(json!(without_noise(number()?))),
-        Shape::Number(Unit::Plain | Unit::Single) => unchanged(answer.is_number(), "a number"),
-        Shape::Number(Unit::Cpus | Unit::Size) => Ok(json!(rounded(number()?)?)),
+        Shape::Number(_) => unchanged(answer.is_number(), "a number"),
         Shape::Resources => {
             Ok(json!(Resources::from(Amounts::deserialize(answer).map_err(|error| error.to_string())?)))
         }

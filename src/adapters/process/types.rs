@@ -25,7 +25,10 @@ const SIMPLE: [Simple; 12] = [
     simple::<Name>("task"),
     simple::<bool>("bool"),
     simple::<i64>("integer"),
-    simple::<Amount>("number"),
+    Simple {
+        read: |node| node.parse::<i64>().map(Json::from).or_else(|_| node.parse::<f64>().map(Json::from)),
+        ..simple::<Amount>("number")
+    },
     simple::<Cpus>("cpus"),
     simple::<Size>("size"),
     simple::<Fraction>("fraction"),

@@ -109,12 +109,10 @@ fn edits_for(step: &StepRecord, failure: &Failure) -> Result<Vec<Edit>, edit::Re
     let name = step.text.split(':').next().unwrap_or_default();
     let difference = failure.difference.as_ref().ok_or("no value in it says what happened")?;
     let (expected, actual) = (&difference.expected, &difference.actual);
-    let is_dropped = |(key, _): &(crate::spec::Node, _)| actual.get(key.text()).is_none();
+    difference.not_recorded.map_or(Ok(()), Err)?;
     let edits = match name {
         "always" => Err("a rule is a decision, and no recording"),
-        "expect_tasks" if expected.entries().unwrap_or_default().iter().any(is_dropped) => {
-            Err("it names a task that was never launched")
-        }
+        "so_far" => Err("it stands for several expectations"),
         "expect_refused" if actual.as_str().is_some_and(|code| code.starts_with("unknown-")) => {
             Err("that refusal may come from a typo")
         }

@@ -6,12 +6,15 @@ use std::path::Path;
 
 use crate::spec::Source;
 
-/// Replaces a file all at once, in the encoding that it had.
+/// Writes over a file in the encoding that it had. A new file in its place would have another owner and no hard links.
 pub(super) fn store(file: &Path, source: &Source, text: &str) -> io::Result<()> {
-    let permissions = fs::metadata(file)?.permissions();
-    if permissions.readonly() {
+    let on_disk = &Source::read(file).map_err(io::Error::other)?.text;
+    if on_disk == text {
+        // Another name of the same file has been updated.
+        return Ok(());
+    } else if fs::metadata(file)?.permissions().readonly() {
         return Err(io::Error::other("it is read-only"));
-    } else if Source::read(file).map_err(io::Error::other)?.text != source.text {
+    } else if *on_disk != source.text {
         return Err(io::Error::other("it was changed during the run"));
     }
     let (encoding, has_mark) = source.encoding;
@@ -22,9 +25,14 @@ pub(super) fn store(file: &Path, source: &Source, text: &str) -> io::Result<()> 
         "UTF-16BE" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         _ => text.into_bytes(),
     };
-    let mut draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(Path::new(".")))?;
-    draft.write_all(&bytes)?;
-    draft.as_file().set_permissions(permissions)?;
-    draft.as_file().sync_all()?;
-    draft.persist(file).map(drop).map_err(Into::into)
+    let mut target = fs::OpenOptions::new().write(true).open(file)?;
+    let mut backup = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(Path::new(".")))?;
+    backup.write_all(&fs::read(file)?)?;
+    backup.as_file().sync_all()?;
+    let written =
+        target.write_all(&bytes).and_then(|()| target.set_len(bytes.len() as u64)).and_then(|()| target.sync_all());
+    written.or_else(|cause| {
+        let (_, kept) = backup.keep()?;
+        Err(io::Error::other(format!("{cause}; its old text is in {}", kept.display())))
+    })
 }

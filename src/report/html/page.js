@@ -4,7 +4,7 @@ const byId = id => document.getElementById(id);
 const [head, ...values] = JSON.parse(byId("data").textContent);
 const ROW = 44, STEPS_AT_ONCE = 500;
 const ORDER = ["invalid", "failed", "not_run", "skipped", "passed"];
-const word = outcome => outcome.replace("_", " ");
+const word = outcome => (outcome === "passed" ? head.good : outcome.replace("_", " "));
 
 /** Within a list or a map, a string is the index of another value. */
 function unpacked(packed) {
@@ -138,8 +138,8 @@ function followLink() {
 }
 
 const { verdict, counts, elapsed } = head.run, present = ORDER.filter(outcome => counts[outcome]);
-document.title = `schedspec: ${verdict}`;
-filled(byId("verdict"), { class: verdict }, [verdict]);
+document.title = `schedspec: ${word(verdict)}`;
+filled(byId("verdict"), { class: verdict }, [word(verdict)]);
 byId("counts").textContent = `${present.map(it => `${counts[it]} ${word(it)}`).join(", ") || "no cases"} in ${elapsed.toFixed(2)}s`;
 byId("outcome").append(...present.map(outcome => html("option", { value: outcome }, word(outcome))));
 byId("search").oninput = byId("outcome").onchange = () => {

@@ -17,6 +17,10 @@ impl<T> Deadlines<T> {
         Self { timer, wait, due: VecDeque::new() }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.due.is_empty()
+    }
+
     /// Begins a wait for each item, and says when they end.
     pub fn begin(&mut self, items: impl IntoIterator<Item = T>, driver: &mut dyn Driver) -> Option<Duration> {
         let mut items = items.into_iter().peekable();

@@ -22,17 +22,24 @@ impl Partition {
         let used_by_asking = moved(self.shares[leaf].used_by_asking, -1, uncharged);
         self.rules.bound(|resource| {
             let min = self.rules.min[resource];
-            let guarantee = self.guarantee(leaf, resource);
-            let base = guarantee.clone().max(min.into());
-            let ceiling = match settings.user_limit_factor {
-                Some(factor) if !guarantee.is_zero() => base.times(&factor.into()),
-                _ => self.limit(leaf, resource),
-            };
+            let (base, ceiling) =
+                (self.guarantee(leaf, resource).max(min.into()), self.user_ceiling(tree, leaf, resource));
             let consumed = Exact::from(used[resource]).up(min);
             let current = if consumed < base { base } else { consumed.plus(&min.into()) };
             let even = Exact::from(used_by_asking[resource] + min).over(&at_least_one(tree[leaf].asking_users));
             even.max(current.times(&settings.min_user_share.into())).min(ceiling).up(min)
         })
+    }
+
+    /// The most that the user limit can come to, however much the leaf grows.
+    pub fn user_ceiling(&self, tree: &Tree, leaf: QueueId, resource: usize) -> Exact {
+        let guarantee = self.guarantee(leaf, resource);
+        match tree[leaf].settings.user_limit_factor {
+            Some(factor) if !guarantee.is_zero() => {
+                guarantee.max(self.rules.min[resource].into()).times(&factor.into())
+            }
+            _ => self.limit(leaf, resource),
+        }
     }
 
     pub fn am_limit(&self, tree: &Tree, leaf: QueueId) -> Pair {

@@ -62,6 +62,10 @@ impl Lineup {
         self.fronts.range(start..).map(|(app, ask)| (*app, ask))
     }
 
+    pub fn apps(&self) -> impl Iterator<Item = AppId> {
+        self.members.iter().map(|(_, app)| *app)
+    }
+
     pub fn insert(&mut self, app: AppId, ask: Ask) {
         let front = self.front(ask);
         self.members.insert((ask, app));

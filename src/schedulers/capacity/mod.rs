@@ -3,6 +3,7 @@
 mod by_hand;
 mod config;
 mod deadlines;
+mod demand;
 mod exact;
 mod launch;
 mod ledger;
@@ -80,6 +81,7 @@ pub fn definition() -> Definition<Capacity, Config> {
         .question(Capacity::read_marks)
         .question(Capacity::read_preemption)
         .queues(|it| it.tree.paths())
+        .idle(|it| it.rounds.is_idle() && it.silences.is_empty())
         .documented("Queues with entitlements, user limits, labels and preemption, after YARN.", EXAMPLE_SETUP)
 }
 

@@ -64,6 +64,8 @@ pub struct Share {
     pub asks: Lineup,
     /// The masters of a leaf's waiting applications.
     pub waiting: Lineup,
+    /// The memory of a leaf's pending tasks, without what a spec has put in by hand.
+    pub pending_memory: i128,
     /// What the users who ask for more use.
     pub used_by_asking: Pair,
     /// The tasks that have reserved a node, oldest reservation first.
@@ -84,6 +86,7 @@ impl Default for Share {
             contenders_floor: Floor::default(),
             asks: Lineup::default(),
             waiting: Lineup::default(),
+            pending_memory: 0,
             used_by_asking: Pair::default(),
             reserving: BTreeMap::new(),
             preemptible: BTreeMap::new(),

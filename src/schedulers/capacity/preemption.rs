@@ -24,20 +24,26 @@ pub struct Rounds {
     imminent: bool,
 }
 
+impl Rounds {
+    pub fn is_idle(&self) -> bool {
+        self.next.is_none()
+    }
+}
+
 impl Partition {
     fn memory(&self, queue: QueueId, counter: Counter) -> Exact {
         self.counter(queue, counter)[MEM].into()
     }
 
-    fn wants(&self, tree: &Tree) -> Vec<Exact> {
+    fn wants(&self, tree: &Tree, placeable: &[i128]) -> Vec<Exact> {
         let mut wants = vec![Exact::ZERO; self.shares.len()];
         for queue in (0..wants.len()).rev() {
             let want = match &tree[queue].children {
                 Some(children) => children.iter().map(|child| wants[*child].clone()).sum(),
                 None => {
                     let memory = |counter| self.memory(queue, counter);
-                    let demand =
-                        memory(Counter::Used).plus(&memory(Counter::Pending)).minus(&memory(Counter::Reserved));
+                    let waiting = memory(Counter::Pending).minus(&memory(Counter::Reserved));
+                    let demand = memory(Counter::Used).plus(&waiting.min(placeable[queue].into()));
                     demand.clamp(Exact::ZERO, self.guarantee(queue, MEM).max(memory(Counter::Used)))
                 }
             };
@@ -46,9 +52,9 @@ impl Partition {
         wants
     }
 
-    /// The memory that is each queue's due.
-    pub fn ideals(&self, tree: &Tree) -> Vec<Exact> {
-        let wants = self.wants(tree);
+    /// The memory that is each queue's due, given what each leaf could place of what it has pending.
+    pub fn ideals(&self, tree: &Tree, placeable: &[i128]) -> Vec<Exact> {
+        let wants = self.wants(tree, placeable);
         let mut ideals = vec![Exact::ZERO; wants.len()];
         ideals[ROOT] = self.total[MEM].into();
         for parent in 0..ideals.len() {
@@ -61,14 +67,14 @@ impl Partition {
     }
 
     /// The memory that a round picks from each queue; 0 for a parent.
-    pub fn targets(&self, tree: &Tree, settings: &Preemption) -> Vec<Exact> {
+    pub fn targets(&self, tree: &Tree, placeable: &[i128], settings: &Preemption) -> Vec<Exact> {
         let tolerance = Exact::ONE.plus(&settings.dead_zone.into());
         let excess = |(queue, ideal): (QueueId, &Exact)| {
             let used = self.memory(queue, Counter::Used);
             let over = tree[queue].children.is_none() && used > self.guarantee(queue, MEM).times(&tolerance);
             if over { used.minus(ideal).max(Exact::ZERO) } else { Exact::ZERO }
         };
-        let excesses: Vec<_> = self.ideals(tree).iter().enumerate().map(excess).collect();
+        let excesses: Vec<_> = self.ideals(tree, placeable).iter().enumerate().map(excess).collect();
         let sum: Exact = excesses.iter().cloned().sum();
         let most = Exact::from(self.total[MEM]).times(&settings.per_round.into());
         let scale = if sum > most { most.over(&sum) } else { Exact::ONE }.times(&settings.damping.into());
@@ -136,8 +142,10 @@ impl Capacity {
 
     fn victims(&self, settings: &Preemption) -> Vec<TaskId> {
         let mut victims = Vec::new();
-        for partition in self.partitions.values() {
-            for (share, target) in partition.shares.iter().zip(partition.targets(&self.tree, settings)) {
+        for (id, partition) in self.partitions.values().enumerate() {
+            for (share, target) in
+                partition.shares.iter().zip(partition.targets(&self.tree, &self.placeable(Some(id)), settings))
+            {
                 let mut picked = 0;
                 let candidates = share.reserving.values().rev().chain(share.preemptible.values().rev());
                 victims.extend(candidates.take_while(|task| {

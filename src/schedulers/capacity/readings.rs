@@ -114,11 +114,12 @@ impl Capacity {
     pub(super) fn read_preemption(&self, question: &ExpectPreemption) -> Result<PreemptionReading, Refusal> {
         let queue = self.tree.find(&question.queue)?;
         let settings = self.rules.preemption.unwrap_or(Preemption { damping: Fraction::ZERO, ..Preemption::default() });
+        let placeable = self.placeable(self.find_partition(question.label.as_ref()));
         self.in_partition(question.label.as_ref(), |partition| {
-            let targets = partition.targets(&self.tree, &settings);
+            let targets = partition.targets(&self.tree, &placeable, &settings);
             let target: Exact = self.tree.subtree(queue).into_iter().map(|queue| targets[queue].clone()).sum();
             Ok(PreemptionReading {
-                ideal: tracked([partition.ideals(&self.tree)[queue].floor(), 0], false)?,
+                ideal: tracked([partition.ideals(&self.tree, &placeable)[queue].floor(), 0], false)?,
                 target: tracked([target.floor(), 0], false)?,
             })
         })

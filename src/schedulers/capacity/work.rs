@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Capacity;
-use super::ledger::{Counter, Tally, extent, moved};
+use super::ledger::{Counter, MEM, Tally, extent, moved};
 use super::lineup::Ask;
 use super::partition::PartitionId;
 use super::steps::AppState;
@@ -183,6 +183,7 @@ impl Capacity {
             }
         }
         if phase.is_pending() {
+            share.pending_memory += sign * batch.size.pair()[MEM];
             let key = (batch.partition, task);
             let _ = if sign > 0 { app.pending.insert(key) } else { app.pending.remove(&key) };
         }

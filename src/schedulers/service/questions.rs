@@ -101,8 +101,8 @@ pub struct ExpectPod {
 /// The answer to [`ExpectPod`].
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PodReport {
-    /// The state of each launched task, by its name within the pod.
-    pub states: IndexMap<Name, TaskState>,
+    /// The state of each task, by its name within the pod; null for one that has not been launched.
+    pub states: IndexMap<Name, Option<TaskState>>,
     /// The id of each task's latest launch.
     pub ids: Vec<Name>,
     /// The ids of the executors of those launches, each once.
@@ -161,8 +161,10 @@ impl Service {
         let instance = &self.pods[self.instance_id(&question.pod)?];
         let executors: BTreeSet<_> = instance.launches().map(|(_, launch)| launch.executor.clone()).collect();
         let footprint = instance.record.as_ref().and_then(|record| self.ledger.get(record.footprint));
+        let configured = self.configs.target.pods.get(&instance.pod).into_iter().flat_map(|pod| pod.tasks.keys());
+        let launched = instance.launches().map(|(task, launch)| (task.clone(), Some(launch.state)));
         Ok(PodReport {
-            states: instance.launches().map(|(task, launch)| (task.clone(), launch.state)).collect(),
+            states: configured.map(|task| (task.clone(), None)).chain(launched).collect(),
             ids: instance.launches().map(|(_, launch)| launch.id.clone()).collect(),
             executors: executors.into_iter().collect(),
             reservations: footprint.map_or(0, |footprint| footprint.claims.len()),

@@ -12,6 +12,10 @@ use crate::steps::matcher::schema_of;
 use crate::steps::{Action, Body, Context, Failure, FailureKind, Outcome, Stage, StepKind, Syntax};
 use crate::world::Wait;
 
+/// Offers to a scheduler that says that it is idle pause after so long, and go on for so long before the step ends.
+const IDLE_BEFORE_PAUSE: Duration = Duration::from_secs(3600);
+const OFFERS_AFTER_PAUSE: Duration = Duration::from_secs(60);
+
 pub(crate) const ADVANCE: StepKind = StepKind {
     name: "advance",
     short: Some("by"),
@@ -37,6 +41,10 @@ impl Action for Advance {
     fn play(&self, stage: &mut Stage) -> Outcome {
         stage.advance_to(stage.now() + self.by.0)
     }
+
+    fn is_wait(&self) -> bool {
+        true
+    }
 }
 
 pub(crate) const STABILIZE: StepKind = StepKind {
@@ -53,7 +61,8 @@ pub(crate) const STABILIZE: StepKind = StepKind {
 };
 
 /// The cluster plays by itself: offers go out, tasks start and become ready, kills complete and time passes. It
-/// stops when the master has no timeout pending and no task or reservation has changed for a while.
+/// stops when the master has no timeout pending, no task or reservation has changed for a while, and each timer that the
+/// scheduler had at the last change has fired once, as far as `within` reaches.
 #[derive(Deserialize, JsonSchema)]
 struct Stabilize {
     /// How long nothing must change. Default: 1m.
@@ -88,8 +97,12 @@ impl Stabilize {
     }
 
     /// Plays one move. Before time jumps to `deadline`, a framework on real time gets the chance to call.
-    fn play_until(deadline: Duration, stage: &mut Stage) -> Result<bool, Failure> {
-        if stage.play_one_move(deadline)? {
+    fn play_until(deadline: Duration, start: Duration, stage: &mut Stage) -> Result<bool, Failure> {
+        let (recording, world) = (stage.world.window.recording, &mut stage.world);
+        let is_long_idle = world.cluster.now() > world.cluster.last_change().max(start) + IDLE_BEFORE_PAUSE;
+        let pauses_offers = is_long_idle && !recording.declines && !recording.events && world.is_idle()?;
+        let offers_from = if pauses_offers { deadline.saturating_sub(OFFERS_AFTER_PAUSE) } else { Duration::ZERO };
+        if stage.play_one_move(deadline, offers_from)? {
             return Ok(true);
         }
         let called = stage.world.wait(Wait::Stillness)?;
@@ -121,10 +134,22 @@ impl Action for Stabilize {
             let cluster = stage.cluster();
             (!cluster.has_timeout_pending()).then(|| cluster.last_change().max(start) + self.quiet())
         };
+        // How many timers had been set at the last change, and the one of those that is awaited past the quiet time.
+        let (mut timers, mut awaited, mut not_before) = (stage.world.timers_set(), None, start);
         let end = loop {
-            let end = stable_at(stage).filter(|_| self.length.is_none()).map_or(limit, |time| time.min(limit));
-            if !Self::play_until(end, stage)? {
-                break end;
+            let end = stable_at(stage)
+                .filter(|_| self.length.is_none())
+                .map_or(limit, |time| time.max(not_before).min(limit));
+            let calls = stage.world.calls_made();
+            if !Self::play_until(end, start, stage)? {
+                awaited = stage.world.next_timer_among(timers).filter(|due| end < *due && *due <= limit);
+                let Some(due) = awaited else { break end };
+                not_before = due;
+            } else if !stage.changes.is_empty() {
+                timers = stage.world.timers_set();
+            } else if awaited.take_if(|due| *due == stage.now()).is_some() && stage.world.calls_made() != calls {
+                // What the timer has called for, such as offers, gets its time too.
+                not_before += self.quiet();
             }
         };
         stage.tick(end)?;
@@ -135,6 +160,10 @@ impl Action for Stabilize {
         }
         stage.note = self.length.is_none().then(|| format!("took {}", Period(stage.now() - start)));
         Ok(())
+    }
+
+    fn is_wait(&self) -> bool {
+        true
     }
 }
 

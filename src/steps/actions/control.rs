@@ -17,9 +17,9 @@ pub(crate) const IF_POSSIBLE: StepKind = StepKind {
 - expect_tasks: {db: running}",
     schema: || Syntax::described_by::<IfPossible>(json!({"$ref": "#/definitions/step"})),
     compile: |node, context| {
-        context.may_skip = true;
+        let outer = std::mem::replace(&mut context.may_skip, true);
         let step = context.compile(node, &Chain::default());
-        context.may_skip = false;
+        context.may_skip = outer;
         match step?.body {
             Body::Action(action) => Body::action(IfPossible(action)),
             Body::Expectation(_) => Err(node.error("`if_possible` takes an action, and this is an expectation")),
@@ -28,7 +28,7 @@ pub(crate) const IF_POSSIBLE: StepKind = StepKind {
 };
 
 /// Plays an action, or reports it as skipped if it cannot happen now or the scheduler refuses it. A name that
-/// the spec has nowhere else still fails the case. Shrunk specs use it.
+/// stands for nothing anywhere in the case still fails it. Shrunk specs use it.
 #[derive(JsonSchema)]
 struct IfPossible(#[schemars(with = "()")] Box<dyn Action>);
 
@@ -49,6 +49,10 @@ impl Action for IfPossible {
             (stage.skipped, stage.note) = (true, obstacle);
         }
         Ok(())
+    }
+
+    fn is_wait(&self) -> bool {
+        self.0.is_wait()
     }
 }
 

@@ -10,7 +10,7 @@ use crate::cluster::{AgentIndex, Cluster, NoOffer, OfferTerms};
 use crate::model::{Maintenance, Name, Period, Resources};
 use crate::spec::{Diagnostic, Node};
 use crate::steps::matcher::schema_of;
-use crate::steps::{Action, Body, Context, Failure, Outcome, Stage, StepKind};
+use crate::steps::{Action, Body, Context, Failure, FailureKind, Outcome, Stage, StepKind};
 use crate::world::Wait;
 
 pub(crate) const SEND_OFFER: StepKind = StepKind {
@@ -118,6 +118,12 @@ impl Action for SendOffer {
         loop {
             let waiting = self.offer(agents, stage)?;
             let Some((agent, obstacle)) = waiting.first() else { return Ok(()) };
+            if *obstacle == NoOffer::UnknownRole && stage.now_or_never && self.terms.role.is_some() {
+                return Err(Failure {
+                    kind: FailureKind::Unmatched,
+                    ..no_offer(stage.cluster(), *agent, obstacle, within)
+                });
+            }
             let expiry = |(_, obstacle): &(_, NoOffer)| {
                 if let NoOffer::Filtered { until } = obstacle { Some(*until) } else { None }
             };

@@ -81,7 +81,7 @@ impl Action for Restart {
     fn play(&self, stage: &mut Stage) -> Outcome {
         match self {
             Self::Now { configured, stay_suppressed } => {
-                configured.iter().for_each(|configured| stage.backlog.reconfigure(configured));
+                configured.iter().for_each(|configured| stage.cluster_mut().configure(configured.tasks()));
                 let outcome =
                     stage.world.restart(configured.clone().map(|it| it as Arc<dyn Launcher>), *stay_suppressed);
                 stage.allowing_refusal(outcome)

@@ -1,5 +1,7 @@
 //! What agents report of tasks: `send_status`, `repeat_status` and `end_executor`.
 
+use std::num::NonZeroUsize;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -31,6 +33,8 @@ struct SendStatusArguments {
     task: Option<NameList>,
     /// One launch by its id, in place of `task`.
     id: Option<Name>,
+    /// With `task`, which launch of that name, counted from 1. Default: the latest.
+    launch: Option<NonZeroUsize>,
     /// The new state.
     state: TaskState,
     /// Why, as Mesos names it.
@@ -50,6 +54,7 @@ struct SendStatusArguments {
 struct SendStatus {
     tasks: Vec<Selector>,
     by_id: bool,
+    launch: Option<NonZeroUsize>,
     report: Report,
     force: bool,
     agent: Option<Agents>,
@@ -57,12 +62,14 @@ struct SendStatus {
 
 impl SendStatus {
     fn compile(node: &Node, context: &mut Context) -> Result<Body, Diagnostic> {
-        let SendStatusArguments { task, id, state, reason, ready, healthy, force, agent } = node.parse()?;
+        let SendStatusArguments { task, id, launch, state, reason, ready, healthy, force, agent } = node.parse()?;
         let (by_id, names) = (id.is_some(), &mut context.names);
         if task.is_none() && !by_id {
             return Err(node.error("the step names no task").with_help("give `task` or `id`"));
         } else if task.is_some() && by_id {
             return Err(node.nearest("id").error("give `task` or `id`, not both"));
+        } else if launch.is_some() && (by_id || force) {
+            return Err(node.nearest("launch").error("`launch` goes with `task`, and without `force`"));
         } else if agent.is_some() && !force {
             return Err(node.nearest("agent").error("`agent` is only for an unknown task, with `force: true`"));
         }
@@ -73,10 +80,10 @@ impl SendStatus {
                 named,
             )?;
         }
-        let tasks = if by_id { vec![Selector::new(named)?] } else { selectors(named, names, Names::task)? };
+        let tasks = if by_id { vec![names.task(named)?] } else { selectors(named, names, Names::task)? };
         let reason = reason.map(|reason| reason.to_ascii_lowercase().trim_start_matches("reason_").into());
         let report = Report { state, reason, ready, healthy };
-        Body::action(Self { tasks, by_id, report, force, agent: Agents::optional(node, names)? })
+        Body::action(Self { tasks, by_id, launch, report, force, agent: Agents::optional(node, names)? })
     }
 
     fn send(&self, task: TaskIndex, stage: &mut Stage) -> Outcome {
@@ -108,12 +115,19 @@ impl Action for SendStatus {
     fn play(&self, stage: &mut Stage) -> Outcome {
         for selector in &self.tasks {
             let (cluster, text) = (stage.cluster(), selector.pattern.text());
-            let tasks = match self.by_id {
-                true => cluster
+            let tasks = match (self.by_id, self.launch) {
+                (true, _) => cluster
                     .task_with_id(text)
                     .map(|task| vec![task])
                     .ok_or_else(|| selector.nothing("no task's id", [])),
-                false => active_tasks(selector, cluster),
+                (_, Some(number)) => {
+                    let mut launches = (0..cluster.tasks().len()).filter(|task| cluster.tasks()[*task].name == *text);
+                    launches
+                        .nth(number.get() - 1)
+                        .map(|task| vec![task])
+                        .ok_or_else(|| selector.nothing("no task with so many launches", []))
+                }
+                _ => active_tasks(selector, cluster),
             };
             match tasks {
                 Err(_) if self.force && !selector.is_wild() => self.send_for_unknown(text, stage)?,

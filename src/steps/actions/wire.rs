@@ -137,7 +137,7 @@ pub(crate) const HOLD: StepKind = StepKind {
     compile: |node, _| Body::action(node.parse::<Hold>()?),
 };
 
-/// Keeps messages in flight until `release`, to stage a race.
+/// Keeps messages in flight until `release`, to stage a race. The case fails if no `release` comes.
 #[derive(Deserialize, JsonSchema)]
 struct Hold {
     /// The scheduler's `calls`, or the cluster's `events`.
@@ -146,8 +146,9 @@ struct Hold {
 
 impl Action for Hold {
     fn play(&self, stage: &mut Stage) -> Outcome {
-        let wire = &mut stage.world.wire;
-        *(if self.messages == Messages::Calls { &mut wire.holds_calls } else { &mut wire.holds_events }) = true;
+        let (step, wire) = (stage.world.step(), &mut stage.world.wire);
+        if self.messages == Messages::Calls { &mut wire.holds_calls } else { &mut wire.holds_events }
+            .get_or_insert(step);
         Ok(())
     }
 }
@@ -176,8 +177,8 @@ struct Release {
 impl Action for Release {
     fn play(&self, stage: &mut Stage) -> Outcome {
         let wire = &mut stage.world.wire;
-        let calls = self.messages != Some(Messages::Events) && std::mem::take(&mut wire.holds_calls);
-        let events = self.messages != Some(Messages::Calls) && std::mem::take(&mut wire.holds_events);
+        let calls = self.messages != Some(Messages::Events) && wire.holds_calls.take().is_some();
+        let events = self.messages != Some(Messages::Calls) && wire.holds_events.take().is_some();
         if calls || events { Ok(()) } else { Err(Failure::impossible("no such messages are being held")) }
     }
 }

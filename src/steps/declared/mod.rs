@@ -1,5 +1,6 @@
 //! Compiling the steps that a scheduler declares.
 
+mod optional;
 mod play;
 
 use std::any::TypeId;
@@ -8,9 +9,13 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value as Json;
 
+pub(crate) use optional::OptionalRequest;
+
 use super::engine::long_form;
 use super::matcher::{Expected, Shape, schema_of};
-use super::{Body, Context, OfferFrom, Question, Request, Selector, Syntax};
+use super::queues::PartitionRead;
+use super::{Body, Context, OfferFrom, Question, Request, Selector, Syntax, WrittenRequest};
+use crate::cluster::Origin;
 use crate::model::Name;
 use crate::spec::{Diagnostic, Node};
 use crate::world::Arguments;
@@ -114,12 +119,15 @@ impl Declared {
         }
         let mut call = self.invocation(&long, context)?;
         let mut named = std::mem::take(&mut call.parsed.tasks);
-        let tasks = if named.is_empty() { Arc::default() } else { named.as_slice().into() };
-        if named.is_empty() && long.get("count").is_none() {
+        // A bare `name` may be a job's, whose tasks have names of their own.
+        let may_be_job = named.is_empty();
+        if may_be_job && long.get("count").is_none() {
             named.extend(long.get("name").and_then(Node::scalar).cloned());
         }
+        let number =
+            context.scheduler.steps().iter().position(|step| step.name == self.name).unwrap_or_default() as u16;
+        let (tasks, origin) = (named.as_slice().into(), Origin::Step { number, may_be_job });
         context.names.define_tasks(named, argument)?;
-        context.names.note_request(&self.name, &long);
         long.get("label").iter().for_each(|label| context.names.define_word(label.text()));
         define_custom_resources(&long, context);
         if call.parsed.then_offer.is_some() {
@@ -128,14 +136,17 @@ impl Declared {
         if let Some(task) = name_under(&long, "task").filter(|_| context.may_skip) {
             context.names.task(task)?;
         }
-        let is_subject = |key: &str| key != "task" && (key == "queue" || self.short.as_deref() == Some(key));
-        let subjects =
-            long.entries().unwrap_or_default().iter().filter(|(key, _)| context.may_skip && is_subject(key.text()));
-        Body::action(Ask {
-            call,
-            tasks,
-            subjects: subjects.filter_map(|(_, value)| Selector::new(value).ok()).collect(),
-        })
+        let (arguments, is_optional) = (long.into_owned(), context.may_skip);
+        let ask = Arc::new(Ask { call, tasks, origin, optional: is_optional.then_some(context.names.requests.len()) });
+        context
+            .optional_requests
+            .extend(is_optional.then(|| OptionalRequest { ask: Arc::clone(&ask), step: context.names.step }));
+        context.names.requests.push(WrittenRequest { step: self.name.clone(), arguments, is_optional });
+        Body::action(ask)
+    }
+
+    pub(super) fn has_key(&self, key: &str) -> bool {
+        self.shapes().0.fields().iter().any(|field| field.name == key)
     }
 
     fn compile_question(&self, written: &Node, mut long: Cow<Node>, context: &mut Context) -> Result<Body, Diagnostic> {
@@ -160,7 +171,9 @@ impl Declared {
         }
         let is_short = long.entries().is_some_and(|entries| entries.iter().any(|(key, _)| key.span == written.span));
         let short = self.short.clone().filter(|_| is_short);
-        Body::expectation(Check { call: self.invocation(&asked, context)?, expected, written: written.clone(), short })
+        let call = self.invocation(&asked, context)?;
+        let partition = PartitionRead::of(self, &asked, &expected, context);
+        Body::expectation(Check { call, expected, written: written.clone(), short, partition })
     }
 
     fn invocation(&self, node: &Node, context: &mut Context) -> Result<Invocation, Diagnostic> {
@@ -172,11 +185,6 @@ impl Declared {
         let repeated = ["task", "agent", "queue"].into_iter().find_map(wild).map(|(key, pattern)| {
             Selector::new(pattern).map(|selector| Repeated {
                 key,
-                requested_tasks: if key == "task" {
-                    context.names.requested_tasks(&selector.pattern)
-                } else {
-                    Vec::new()
-                },
                 selector,
                 node: node.clone(),
                 parse: Arc::clone(&self.parse),
@@ -209,16 +217,14 @@ struct Repeated {
     selector: Selector,
     node: Node,
     parse: Arc<Parse>,
-    /// The tasks that the pattern matches among those asked for so far, launched or not.
-    requested_tasks: Vec<Name>,
 }
 
 struct Ask {
     call: Invocation,
-    /// Those that it says it asks for. A bare `name` may be a job's, so it is not among them.
     tasks: Arc<[Name]>,
-    /// Under `if_possible`, the names of what it is about, other than a task.
-    subjects: Vec<Selector>,
+    origin: Origin,
+    /// Under `if_possible`, its number among the spec's requests.
+    optional: Option<usize>,
 }
 
 struct Check {
@@ -227,6 +233,7 @@ struct Check {
     written: Node,
     /// The field that the argument stands for, if it was written short.
     short: Option<Name>,
+    partition: Option<PartitionRead>,
 }
 
 /// The value of a key, if it is one name.

@@ -1,11 +1,15 @@
 //! Making a request, and asking a question.
 
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
 use super::{Ask, Check, Parsed, Repeated};
 use crate::cluster::OfferTerms;
-use crate::model::Name;
+use crate::model::{Name, Pattern};
 use crate::spec::yaml::Yaml;
 use crate::steps::queues::{ExpectQueue, QueueReading};
-use crate::steps::{Action, Expectation, Failure, FailureKind, OfferFrom, Outcome, Stage};
+use crate::steps::{Action, Expectation, Failure, FailureKind, Memory, OfferFrom, Outcome, Stage, Window};
 use crate::world::Fault;
 
 impl Repeated {
@@ -18,13 +22,11 @@ impl Repeated {
             }
             "task" => {
                 let launched = selector.tasks(cluster).into_iter().map(|task| &cluster.tasks()[task]);
-                let waiting = self.requested_tasks.iter().filter(|name| !cluster.task_names().contains_key(*name));
-                let names: Vec<_> = launched
-                    .filter(|task| with_ended || task.is_active())
-                    .map(|task| &task.name)
-                    .chain(waiting)
-                    .cloned()
-                    .collect();
+                let launched = launched.filter(|task| with_ended || task.is_active()).map(|task| &task.name);
+                let mut waiting: Vec<_> = cluster.pending(&selector.pattern).collect();
+                waiting.sort_by_key(|name| cluster.open_request(name).map(|request| request.number));
+                let names: Vec<_> =
+                    launched.chain(waiting).collect::<indexmap::IndexSet<_>>().into_iter().cloned().collect();
                 if names.is_empty() {
                     return Err(selector.nothing("no task that is waiting or active", cluster.task_names().keys()));
                 }
@@ -54,7 +56,7 @@ impl Repeated {
 
 impl Ask {
     fn make(&self, parsed: &Parsed, stage: &mut Stage) -> Outcome {
-        stage.request(&self.call.name, parsed.arguments.as_ref(), &self.tasks)?;
+        stage.request(&self.call.name, parsed.arguments.as_ref(), &self.tasks, self.origin)?;
         if let Some(from) = parsed.then_offer.as_ref().filter(|_| stage.world.window.refusal.is_none()) {
             let cluster = stage.cluster_mut();
             let agents = match from {
@@ -70,23 +72,17 @@ impl Ask {
     }
 }
 
-impl Action for Ask {
+impl Action for Arc<Ask> {
     fn play(&self, stage: &mut Stage) -> Outcome {
         let outcome = self.make_each(stage);
-        let is_unknown =
-            stage.world.window.refusal.as_ref().is_some_and(|refusal| refusal.code.starts_with("unknown-"));
-        if is_unknown || outcome.as_ref().is_err_and(|failure| failure.kind == FailureKind::Impossible) {
-            let doubted = self.subjects.iter().map(|subject| (self.call.name.clone(), subject.clone()));
-            stage
-                .unknown_subjects
-                .extend(doubted.map(|(step, subject)| ((step, subject.pattern.text().clone()), subject)));
-        }
+        let is_recognised = super::optional::unknown_kind(&outcome, stage).is_none();
+        stage.recognised.extend(self.optional.filter(|_| is_recognised));
         outcome
     }
 }
 
 impl Ask {
-    fn make_each(&self, stage: &mut Stage) -> Outcome {
+    pub(super) fn make_each(&self, stage: &mut Stage) -> Outcome {
         let Some(repeated) = &self.call.repeated else { return self.make(&self.call.parsed, stage) };
         let mut accepted = None;
         for (name, parsed) in repeated.expand(stage, false)? {
@@ -108,7 +104,8 @@ impl Ask {
 }
 
 impl Check {
-    fn ask(&self, subject: &str, parsed: &Parsed, stage: &mut Stage) -> Outcome {
+    /// With `covers_pending`, a pattern among an answer's keys stands for the tasks that wait too.
+    fn ask(&self, matched: Option<&Name>, parsed: &Parsed, covers_pending: bool, stage: &mut Stage) -> Outcome {
         let mut answer = stage.world.ask(&self.call.name, parsed.arguments.as_ref()).map_err(|fault| match fault {
             Fault::Refused(refusal) => Failure::unmet(format!("the scheduler refused the question with {refusal}")),
             broken => broken.into(),
@@ -116,20 +113,55 @@ impl Check {
         if parsed.arguments.is::<ExpectQueue>() {
             QueueReading::blank_uncounted(&mut answer);
         }
-        if self.expected.holds(&answer) {
-            return Ok(());
+        if stage.world.window.recording.answer_keys {
+            note_keys(&answer, stage);
         }
+        if covers_pending {
+            let cluster = stage.cluster();
+            self.expected.add_missing_keys(&mut answer, &|pattern: &Pattern, entries| {
+                let is_task = |key: &String| {
+                    cluster.task_names().contains_key(key.as_str()) || cluster.open_request(key).is_some()
+                };
+                let is_of_tasks = entries.keys().filter(|key| pattern.matches(key)).all(is_task);
+                cluster.pending(pattern).filter(|_| is_of_tasks).cloned().collect()
+            });
+        }
+        if self.expected.holds(&answer) {
+            let queue = matched.filter(|_| self.call.repeated.as_ref().is_some_and(|it| it.key == "queue"));
+            return self.partition.as_ref().map_or(Ok(()), |partition| partition.check(queue, stage));
+        }
+        let subject = matched.map(|name| format!(" of {name}")).unwrap_or_default();
         let actual = self.expected.observed(&answer);
         let actual: Yaml = self.short.as_ref().map_or_else(|| actual.clone(), |field| actual[field.as_str()].clone());
         Err(Failure::differs(format_args!("`{}` does not hold{subject}", self.call.name), &self.written, actual))
     }
+
+    fn ask_each(&self, covers_pending: bool, stage: &mut Stage) -> Outcome {
+        let Some(repeated) = &self.call.repeated else {
+            return self.ask(None, &self.call.parsed, covers_pending, stage);
+        };
+        let each =
+            repeated.expand(stage, true).map_err(|failure| Failure { kind: FailureKind::Unmatched, ..failure })?;
+        each.iter().try_for_each(|(name, parsed)| self.ask(Some(name), parsed, covers_pending, stage))
+    }
+}
+
+fn note_keys(answer: &Json, stage: &mut Stage) {
+    for (key, value) in answer.as_object().into_iter().flatten() {
+        if !stage.answer_keys.contains(key.as_str()) {
+            stage.answer_keys.insert(key.into());
+        }
+        note_keys(value, stage);
+    }
+    answer.as_array().into_iter().flatten().for_each(|item| note_keys(item, stage));
 }
 
 impl Expectation for Check {
-    fn check(&self, stage: &mut Stage) -> Outcome {
-        let Some(repeated) = &self.call.repeated else { return self.ask("", &self.call.parsed, stage) };
-        let each =
-            repeated.expand(stage, true).map_err(|failure| Failure { kind: FailureKind::Unmatched, ..failure })?;
-        each.iter().try_for_each(|(name, parsed)| self.ask(&format!(" of {name}"), parsed, stage))
+    fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
+        self.ask_each(true, stage)
+    }
+
+    fn check_as_rule(&self, stage: &mut Stage, _: &Window, _: &mut Memory) -> Outcome {
+        self.ask_each(false, stage)
     }
 }

@@ -1,12 +1,11 @@
-//! What a rule under `always` keeps from move to move, so that it costs time for the tasks and agents that changed and
-//! not for all.
+//! Running counts of a pattern's tasks, for a rule.
 
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
 use super::{Selector, Stage};
-use crate::cluster::{AgentIndex, Cluster, TaskIndex};
+use crate::cluster::{Change, Cluster, Target};
 use crate::model::Name;
 
 /// How many of a pattern's tasks are in each class.
@@ -33,13 +32,9 @@ impl Counts {
     }
 
     /// Counts from scratch.
-    pub(crate) fn of(
-        cluster: &Cluster,
-        tasks: &Selector,
-        classify: impl Fn(&Cluster, TaskIndex) -> Option<Name>,
-    ) -> Self {
+    pub(crate) fn of(cluster: &Cluster, tasks: &Selector, classify: impl Fn(&Target) -> Option<Name>) -> Self {
         let mut counts = Self::default();
-        let classes = tasks.tasks(cluster).into_iter().filter_map(|task| classify(cluster, task));
+        let classes = tasks.targets(cluster).filter_map(|task| classify(&task));
         classes.for_each(|class| *counts.by_class.entry(class).or_default() += 1);
         counts.by_class.values().for_each(|size| *counts.sizes.entry(*size).or_default() += 1);
         counts
@@ -47,13 +42,12 @@ impl Counts {
 }
 
 #[derive(Default)]
-pub(super) struct Census {
-    /// The class of each name's latest launch, if it has one.
+pub(crate) struct Census {
+    /// The class of each name, if it has one.
     classes: HashMap<Name, Name>,
     counts: Counts,
-    launches_seen: usize,
-    /// A figure of the agents, and how many changes to them it has seen.
-    of_agents: Option<(usize, u64)>,
+    /// `None` before the first count.
+    launches_seen: Option<usize>,
 }
 
 impl Census {
@@ -67,51 +61,29 @@ impl Census {
             class.into_iter().for_each(|class| self.counts.count(class, 1));
         }
     }
-}
 
-fn key(tasks: &Selector) -> usize {
-    std::ptr::from_ref(tasks).addr()
-}
-
-impl Stage {
     /// Counts the tasks of a wild pattern by class. It must be called after every move, with the same selector.
-    pub(crate) fn census(
+    pub(crate) fn update(
         &mut self,
+        stage: &Stage,
         tasks: &Selector,
-        classify: impl Fn(&Cluster, TaskIndex) -> Option<Name>,
+        classify: impl Fn(&Target) -> Option<Name>,
     ) -> &Counts {
-        let (cluster, census) = (&self.world.cluster, self.censuses.entry(key(tasks)).or_default());
-        let launched = std::mem::replace(&mut census.launches_seen, cluster.tasks().len())..cluster.tasks().len();
-        for name in launched.chain(self.changed_tasks.iter().copied()).map(|task| &cluster.tasks()[task].name) {
-            if tasks.pattern.matches(name) {
-                census.review(name, classify(cluster, cluster.task_names()[name]));
-            }
-        }
-        // Every debug run checks the shortcut against a full count, where that is cheap.
-        if cfg!(debug_assertions) && cluster.tasks().len() < 100 {
-            assert_eq!(census.counts, Counts::of(cluster, tasks, classify), "a change to a task went unreported");
-        }
-        &census.counts
-    }
-
-    /// The agents of a wild pattern that a rule must look at: all at first, and then those that the move has changed.
-    /// It must be called after every move, with the same selector.
-    pub(crate) fn agents_to_review(&mut self, agents: &Selector) -> Vec<AgentIndex> {
-        let cluster = &self.world.cluster;
-        let mut review = match self.censuses.insert(key(agents), Census::default()) {
-            None => Vec::from_iter(0..cluster.agents().len()),
-            Some(_) => self.changed_agents.clone(),
+        let cluster = stage.cluster();
+        let Some(seen) = self.launches_seen.replace(cluster.tasks().len()) else {
+            tasks.targets(cluster).for_each(|task| self.review(&task.label, classify(&task)));
+            return &self.counts;
         };
-        review.retain(|agent| agents.pattern.matches(&cluster.agents()[*agent].info.name));
-        review.sort_unstable();
-        review.dedup();
-        review
-    }
-
-    /// A figure of the agents for the rule that has this selector, worked out again only when one has changed.
-    pub(crate) fn agent_census(&mut self, tasks: &Selector, figure: impl FnOnce(&Cluster) -> usize) -> usize {
-        let (cluster, known) = (&self.world.cluster, &mut self.censuses.entry(key(tasks)).or_default().of_agents);
-        known.take_if(|(_, seen)| *seen != self.agent_changes);
-        known.get_or_insert_with(|| (figure(cluster), self.agent_changes)).0
+        // A launch that the cluster refused is no change, so new tasks are found by their number.
+        let launched = cluster.tasks()[seen..].iter().map(|task| &task.name);
+        let changed = stage.changes.iter().flat_map(|change| match change {
+            Change::Task(task) => std::slice::from_ref(&cluster.tasks()[*task].name),
+            Change::Requested(names) => names,
+            _ => &[],
+        });
+        for name in launched.chain(changed).filter(|name| tasks.pattern.matches(name)) {
+            self.review(name, cluster.in_patterns(name).and_then(|task| classify(&task)));
+        }
+        &self.counts
     }
 }

@@ -4,24 +4,26 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Body, Names, Step};
+use crate::model::Refusal;
 use crate::spec::yaml::Yaml;
 use crate::spec::{Chain, Diagnostic, Files, Kind, Node, merged};
-use crate::steps::{Configured, SchedulerKind, Schedulers, catalog};
-use crate::world::Habitat;
+use crate::steps::registry::Refusing;
+use crate::steps::{Configured, OptionalRequest, SchedulerKind, Schedulers, catalog, queues};
+use crate::world::{Habitat, Recording};
 
 #[derive(Clone)]
 pub(crate) struct Context {
     pub names: Names,
     /// The scheduler under its latest configuration.
     pub scheduler: Arc<dyn Configured>,
-    /// Whether the steps are the rules of an `always`, which are checked after every move.
-    pub in_rule: bool,
     /// Whether the step is under `if_possible`.
     pub may_skip: bool,
     /// Whether the spec accepts that only the master's clock is virtual.
     pub master_only: bool,
-    /// Whether any step so far needs all of a window's events.
-    pub checks_events: bool,
+    pub recording: Recording,
+    pub optional_requests: Vec<OptionalRequest>,
+    /// The scheduler under each configuration so far.
+    pub configurations: Vec<Arc<dyn Configured>>,
     configuration: Node,
     kind: Arc<dyn SchedulerKind>,
     library: Arc<Library>,
@@ -33,11 +35,29 @@ pub(crate) struct Library {
     pub files: Files,
 }
 
-/// A configuration with the file that it names under `from` read in. Other keys go over the file's.
-fn resolved(configuration: &Node, files: &Files) -> Result<Node, Diagnostic> {
-    let Some(file) = configuration.get("from") else { return Ok(configuration.clone()) };
+/// A configuration with the file that it names under `from` read in. Other keys go over the file's, and the refusal
+/// is for one that may not.
+fn resolved(configuration: &Node, files: &Files) -> Result<(Node, Option<Refusal>), Diagnostic> {
+    let Some(file) = configuration.get("from").filter(|file| !file.is_removal()) else {
+        return Ok((configuration.clone(), None));
+    };
     let (deployed, overrides) = (&files.open(file)?.root, configuration.keeping(|key| key != "from"));
-    Ok(if overrides.entries().is_some_and(<[_]>::is_empty) { deployed.clone() } else { merged(deployed, &overrides) })
+    if overrides.entries().is_some_and(<[_]>::is_empty) {
+        return Ok((deployed.clone(), None));
+    }
+    Ok((merged(deployed, &overrides), queues::check_overrides(deployed, &overrides).err()))
+}
+
+fn configured(
+    kind: &dyn SchedulerKind,
+    node: &Node,
+    refusal: Option<Refusal>,
+) -> Result<Arc<dyn Configured>, Diagnostic> {
+    let scheduler = kind.configure(node)?;
+    Ok(match refusal {
+        Some(refusal) => Arc::new(Refusing { scheduler, refusal }),
+        None => scheduler,
+    })
 }
 
 impl Context {
@@ -47,20 +67,32 @@ impl Context {
         library: &Arc<Library>,
     ) -> Result<Self, Diagnostic> {
         let (kind, library) = (Arc::clone(kind), Arc::clone(library));
-        let configuration = resolved(configuration, &library.files)?;
-        let scheduler = kind.configure(&configuration)?;
-        let (names, in_rule, may_skip, master_only, checks_events) = Default::default();
-        let mut context =
-            Self { names, scheduler, in_rule, may_skip, master_only, checks_events, configuration, kind, library };
+        let (configuration, refusal) = resolved(configuration, &library.files)?;
+        let configuration = configuration.without_removed().into_owned();
+        let scheduler = configured(kind.as_ref(), &configuration, refusal)?;
+        let (names, may_skip, master_only, recording, optional_requests, configurations) = Default::default();
+        let mut context = Self {
+            names,
+            scheduler,
+            may_skip,
+            master_only,
+            recording,
+            optional_requests,
+            configurations,
+            configuration,
+            kind,
+            library,
+        };
         context.define_names()?;
         Ok(context)
     }
 
     /// Takes a new configuration, or with `merge`, changes to the present one.
     pub(crate) fn reconfigure(&mut self, configuration: &Node, merge: bool) -> Result<Arc<dyn Configured>, Diagnostic> {
-        let given = resolved(configuration, &self.library.files)?;
-        self.configuration = if merge { merged(&self.configuration, &given) } else { given };
-        self.scheduler = self.kind.configure(&self.configuration)?;
+        let (given, refusal) = resolved(configuration, &self.library.files)?;
+        self.configuration =
+            if merge { merged(&self.configuration, &given) } else { given }.without_removed().into_owned();
+        self.scheduler = configured(self.kind.as_ref(), &self.configuration, refusal)?;
         self.define_names()?;
         Ok(Arc::clone(&self.scheduler))
     }
@@ -94,6 +126,7 @@ impl Context {
 
     fn define_names(&mut self) -> Result<(), Diagnostic> {
         self.scheduler.files().into_iter().for_each(|file| self.library.files.note_use(file, &self.configuration));
+        self.configurations.push(Arc::clone(&self.scheduler));
         self.names.define_configuration(&self.configuration);
         self.names.define_configured_tasks(self.scheduler.tasks(), &self.configuration)
     }
@@ -143,14 +176,8 @@ impl Context {
             let error = empty.error(format!("the value of `{}` is left empty", name.text()));
             return Err(error.with_help("give it a value (`[]` means none), or drop the colon if the step needs none"));
         }
-        let bare;
-        let argument = match argument {
-            Some(argument) => argument,
-            None => {
-                bare = name.with_entries([]);
-                &bare
-            }
-        };
+        let argument = effective_argument(name, argument);
+        let argument = argument.as_ref();
         let scheduler = Arc::clone(&self.scheduler);
         if let Some(declared) = scheduler.steps().iter().find(|step| step.name == name.text()) {
             return declared.compile(argument, self);
@@ -174,6 +201,22 @@ impl Context {
             Some((step, argument)) => error.with_help(format!("put a space after the colon: `{step}: {argument}`")),
             None => error,
         }
+    }
+}
+
+/// A step's argument as the step reads it. In an expectation a null parameter is a written null. In an action it
+/// takes its key away, but not yet in a configuration, where that key may be an inherited one.
+pub(crate) fn effective_argument<'a>(name: &Node, argument: Option<&'a Node>) -> Cow<'a, Node> {
+    match (name.text(), argument) {
+        (step, Some(argument))
+            if step.starts_with("expect_") || matches!(step, "always" | "so_far" | "if_possible") =>
+        {
+            Cow::Borrowed(argument)
+        }
+        (_, Some(argument)) if argument.is_removal() => Cow::Owned(name.with_entries([])),
+        ("restart_scheduler", Some(argument)) => argument.without_removed_outside(&["change", "config"]),
+        (_, Some(argument)) => argument.without_removed(),
+        (_, None) => Cow::Owned(name.with_entries([])),
     }
 }
 

@@ -59,6 +59,8 @@ impl fmt::Display for FailureKind {
 pub(crate) struct Difference {
     pub expected: Node,
     pub actual: Yaml,
+    /// Why `--update` must not write that in.
+    pub not_recorded: Option<&'static str>,
 }
 
 impl Failure {
@@ -85,7 +87,7 @@ impl Failure {
         let more = found.len().saturating_sub(3);
         found.truncate(3);
         found.extend((more > 0).then(|| format!("and {more} more")));
-        let difference = Some(Box::new(Difference { expected: expected.clone(), actual }));
+        let difference = Some(Box::new(Difference { expected: expected.clone(), actual, not_recorded: None }));
         Self { difference, ..Self::unmet(format!("{subject}: {}", found.join("; "))) }
     }
 

@@ -1,10 +1,11 @@
 //! The names that a spec uses, so that a typo never reads as "nothing".
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
-use super::{Failure, FailureKind, Selector};
-use crate::cluster::{Cluster, MAX_TASKS};
+use super::{Failure, FailureKind, Selector, Stage};
+use crate::cluster::MAX_TASKS;
 use crate::model::{Agent, Name, Pattern};
 use crate::spec::{Diagnostic, Node};
 
@@ -16,6 +17,15 @@ enum Sort {
     Agent,
     Label,
     Resource,
+    /// A key of a map in an answer, where its absence would pass.
+    Key,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct WrittenRequest {
+    pub step: Name,
+    pub arguments: Node,
+    pub is_optional: bool,
 }
 
 /// What a case defines, and what it mentions that must turn out to exist.
@@ -31,10 +41,8 @@ pub(crate) struct Names {
     tasks: Vec<Name>,
     /// Each of those with its place among them, gathered when a pattern first needs that.
     sorted_tasks: OnceLock<BTreeMap<Name, usize>>,
-    /// Each value of each request, with the step's name.
-    requested_words: Vec<(Name, Name)>,
-    /// The agents, the tasks and every word of the configuration, gathered when first needed.
-    vocabulary: OnceLock<BTreeMap<Name, ()>>,
+    /// Each request that the spec makes.
+    pub requests: Vec<WrittenRequest>,
     mentions: Vec<(Sort, Selector, Option<usize>)>,
 }
 
@@ -96,11 +104,9 @@ impl Names {
         self.sorted_tasks.get_or_init(|| self.tasks.iter().cloned().zip(0..).collect())
     }
 
-    /// The tasks that match among those asked for so far, in the order of asking.
-    pub(crate) fn requested_tasks(&self, pattern: &Pattern) -> Vec<Name> {
-        let mut matching: Vec<_> = pattern.select(self.sorted_tasks()).collect();
-        matching.sort_unstable_by_key(|(_, place)| **place);
-        matching.into_iter().map(|(name, _)| name.clone()).collect()
+    /// Whether the spec asks anywhere for a task that matches.
+    pub(crate) fn asks_for(&self, pattern: &Pattern) -> bool {
+        pattern.occurs_in(self.sorted_tasks())
     }
 
     fn mention(&mut self, sort: Sort, node: &Node) -> Result<Selector, Diagnostic> {
@@ -142,6 +148,27 @@ impl Names {
         self.word(Sort::Resource, node);
     }
 
+    pub(crate) fn key(&mut self, node: &Node) {
+        self.mentions.extend(Selector::new(node).map(|selector| (Sort::Key, selector, self.step)));
+    }
+
+    pub(crate) fn mentions_keys(&self) -> bool {
+        self.mentions.iter().any(|(sort, ..)| *sort == Sort::Key)
+    }
+
+    /// Every key and word of the configurations and requests, of the tasks' environments, and of the answers.
+    fn keys_in_case(&self, stage: Option<&Stage>) -> BTreeMap<Name, ()> {
+        let mut keys = self.attributes.clone();
+        let written = self.configurations.iter().chain(self.requests.iter().map(|request| &request.arguments));
+        written.for_each(|node| node.each_scalar(&mut |word| _ = keys.insert(word.clone())));
+        if let Some(stage) = stage {
+            keys.extend(
+                stage.cluster().tasks().iter().flat_map(|task| task.env.keys()).chain(&stage.answer_keys).cloned(),
+            );
+        }
+        keys.into_iter().map(|key| (key, ())).collect()
+    }
+
     fn word(&mut self, sort: Sort, node: &Node) {
         if !self.words.contains(node.text()) {
             self.mentions.extend(Selector::new(node).map(|selector| (sort, selector, self.step)));
@@ -153,7 +180,8 @@ impl Names {
     }
 
     /// The mentions that have matched nothing by the end of the case: the number and the step of each.
-    pub(crate) fn unmatched(&self, cluster: &Cluster) -> impl Iterator<Item = (usize, Option<usize>)> {
+    pub(crate) fn unmatched(&self, stage: &Stage) -> impl Iterator<Item = (usize, Option<usize>)> {
+        let (cluster, keys) = (stage.cluster(), OnceCell::new());
         self.mentions.iter().enumerate().filter_map(move |(mention, (sort, selector, step))| {
             let pattern = &selector.pattern;
             let launched = || pattern.occurs_in(cluster.task_names()) || !selector.tasks(cluster).is_empty();
@@ -162,19 +190,21 @@ impl Names {
                 self.words.contains(word) || self.configurations.iter().any(|node| is_listed(word, node, keys, false))
             };
             let has_matched = match sort {
-                Sort::Task => launched() || pattern.occurs_in(self.sorted_tasks()),
+                Sort::Task => launched() || self.asks_for(pattern),
                 Sort::LaunchedTask => launched(),
                 Sort::Agent => pattern.occurs_in(cluster.agent_names()),
                 Sort::Label => is_defined(&["label", "partition"]),
                 Sort::Resource => is_defined(&["custom", "resource"]),
+                Sort::Key => meant_key(pattern, keys.get_or_init(|| self.keys_in_case(Some(stage)))).is_none(),
             };
             (!has_matched).then_some((mention, *step))
         })
     }
 
     /// The failure for a mention that has matched nothing.
-    pub(crate) fn explain(&self, mention: usize, cluster: &Cluster) -> Failure {
-        let ((sort, selector, _), launched) = (&self.mentions[mention], cluster.task_names().keys());
+    pub(crate) fn explain(&self, mention: usize, stage: Option<&Stage>) -> Failure {
+        let (sort, selector, _) = &self.mentions[mention];
+        let launched = stage.into_iter().flat_map(|stage| stage.cluster().task_names().keys());
         let failure = match sort {
             Sort::Task => {
                 let known: BTreeSet<_> = launched.chain(&self.tasks).collect();
@@ -186,42 +216,30 @@ impl Names {
             Sort::Resource => {
                 selector.nothing("no custom resource of an agent, the configuration or a request", &self.words)
             }
+            Sort::Key => {
+                let keys = self.keys_in_case(stage);
+                let near = meant_key(&selector.pattern, &keys).map(|key| format!("did you mean `{key}`? "));
+                let help = format!("{}If it is meant, write `{selector}: {{absent: true}}`", near.unwrap_or_default());
+                selector.nothing("no key anywhere in the case, but nearly matches one", []).with_help(help)
+            }
         };
         Failure { kind: FailureKind::Unmatched, ..failure }
     }
+}
 
-    /// Notes the names that a request uses.
-    pub(crate) fn note_request(&mut self, step: &Name, arguments: &Node) {
-        let values = arguments.entries().unwrap_or_default().iter().filter_map(|(_, value)| value.scalar());
-        self.requested_words.extend(values.map(|word| (word.clone(), step.clone())));
-    }
-
-    /// A request was skipped because the scheduler did not know `subject`. That is a typo unless the spec has
-    /// the name elsewhere: in the configuration, in the name of an agent or a task, or in a request of another kind.
-    pub(crate) fn check_skipped(&self, step: &str, subject: &Selector, cluster: &Cluster) -> Result<(), Failure> {
-        let known = self.vocabulary.get_or_init(|| {
-            let mut words: BTreeMap<_, _> =
-                self.tasks.iter().chain(self.agents.keys()).map(|word| (word.clone(), ())).collect();
-            self.configurations
-                .iter()
-                .for_each(|node| node.each_scalar(&mut |word| words.extend([(word.clone(), ())])));
-            words
-        });
-        let is_word = |pattern: Pattern| {
-            pattern.occurs_in(known)
-                || pattern.occurs_in(cluster.task_names())
-                || self.requested_words.iter().any(|(word, used_by)| used_by != step && pattern.matches(word))
-        };
-        let is_known =
-            |text: &str| text == "root" || is_word(Pattern::new(text)) || is_word(Pattern::new(format!("{text}-*")));
-        if is_known(subject.pattern.text()) || subject.pattern.text().split('.').all(is_known) {
-            return Ok(());
-        }
-        Err(Failure {
-            kind: FailureKind::Unmatched,
-            ..subject.nothing("no name in the configuration, a request or a launch", known.keys())
-        })
-    }
+/// The key of which this one seems a typo. Keys that differ only in their numbers, as `w-1` and `w-2` do, are none.
+fn meant_key<'a>(written: &Pattern, keys: &'a BTreeMap<Name, ()>) -> Option<&'a Name> {
+    let letters = |text: &str| text.chars().filter(|c| !c.is_ascii_digit() && *c != '*').take(64).collect::<String>();
+    let own = letters(written.text());
+    let most_slips = [3, 8].iter().filter(|length| own.len() >= **length).count();
+    let distance = |key: &Name| {
+        let other =
+            Some(letters(key)).filter(|other| *other != own && other.len().abs_diff(own.len()) <= most_slips)?;
+        Some(strsim::damerau_levenshtein(&own.to_lowercase(), &other.to_lowercase()))
+            .filter(|slips| *slips <= most_slips)
+    };
+    let near = keys.keys().filter_map(|key| Some((distance(key)?, key)));
+    (!written.occurs_in(keys)).then(|| near.min()).flatten().map(|(_, key)| key)
 }
 
 /// Whether a configuration has a word directly under a key that has one of `keys` in its name.

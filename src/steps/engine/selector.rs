@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Failure, FailureKind};
-use crate::cluster::{AgentIndex, Cluster, TaskIndex};
+use crate::cluster::{AgentIndex, Cluster, Target, TaskIndex};
 use crate::model::{Name, Pattern};
 use crate::spec::{Diagnostic, Node};
 
@@ -48,7 +48,28 @@ impl Selector {
         tasks
     }
 
-    /// The same, for an action, which cannot be played on no task.
+    /// The tasks that match, with those that wait for their launch. One that was withdrawn matches only its own name.
+    pub(crate) fn targets<'a>(&'a self, cluster: &'a Cluster) -> impl Iterator<Item = Target> {
+        let unlaunched: Vec<_> = match self.is_wild() {
+            true => cluster.pending(&self.pattern).collect(),
+            false => cluster.open_request(self.pattern.text()).map(|_| self.pattern.text()).into_iter().collect(),
+        };
+        let mut launched = self.tasks(cluster);
+        launched.retain(|task| unlaunched.binary_search(&&cluster.tasks()[*task].name).is_err());
+        launched
+            .into_iter()
+            .map(|task| cluster.launch_target(task))
+            .chain(unlaunched.into_iter().map(Target::unlaunched))
+    }
+
+    /// Whether it names what a call was about.
+    pub(crate) fn names(&self, target: &Target) -> bool {
+        self.pattern.matches(&target.label)
+            || target.id == *self.pattern.text()
+            || (self.launch.is_some() && self.launch == target.task)
+    }
+
+    /// The latest launches, for an action, which cannot be played on no task.
     pub(crate) fn some_tasks(&self, cluster: &Cluster) -> Result<Vec<TaskIndex>, Failure> {
         let tasks = self.tasks(cluster);
         match tasks.is_empty() {

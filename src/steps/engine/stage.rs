@@ -1,21 +1,23 @@
 //! A world in play, with the checks that follow every move.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::backlog::Backlog;
-use super::census::Census;
 use super::queue_watch::QueueWatch;
-use super::{Expectation, Failure, FailureKind, Outcome, Selector, Step};
-use crate::cluster::{AgentIndex, Change, Cluster, Invariant, TaskIndex, Violation};
-use crate::model::{Name, Pattern, Period, TaskState};
+use super::rules::Rule;
+use super::{Expectation, Failure, FailureKind, Outcome, Window};
+use crate::cluster::{AgentIndex, Change, Cluster, Invariant, Mark, Origin, Violation};
+use crate::model::{Name, Pattern, TaskState};
 use crate::steps::Configured;
 use crate::steps::work::KillTask;
-use crate::world::{Arguments, Fault, Version, Wait, World};
+use crate::world::{Arguments, Fault, Wait, World};
 
 /// Past this many moves in one step in which no task or reservation changes, the step would never end.
 const MOST_IDLE_MOVES: u64 = 1_000_000;
+/// So many more are allowed for each virtual second, for as long as a healthy cluster may idle.
+const IDLE_MOVES_A_SECOND: u64 = 2;
+const LONGEST_IDLE: Duration = Duration::from_secs(31 * 24 * 3600);
 const SPARE_RELAUNCHES: usize = 10_000;
 
 /// A change on the cluster, for the timeline.
@@ -28,15 +30,17 @@ pub(crate) struct Moment {
 
 pub(crate) struct Stage {
     pub world: World,
-    pub backlog: Backlog,
-    /// The expectations under `always`, each with the window's version when it last held.
-    pub rules: Vec<(Arc<Step>, Option<Version>)>,
+    pub(super) rules: Vec<Rule>,
+    /// Where each action began, the registration first.
+    pub action_starts: Vec<Mark>,
     /// Invariants that the spec waives.
     pub allowed: Vec<Invariant>,
     /// Invariants that this window's expectations say are broken, with the cause.
     pub claimed: Vec<(Invariant, Pattern)>,
-    /// What skipped requests were about, by the step's name and the text, for the check for typos at the end.
-    pub unknown_subjects: BTreeMap<(Name, Name), Selector>,
+    /// The requests under `if_possible` whose names the scheduler has known, by their number.
+    pub recognised: BTreeSet<usize>,
+    /// The keys of the maps in the scheduler's answers, if the spec needs them.
+    pub answer_keys: BTreeSet<Name>,
     /// What the report should say of the step besides its outcome.
     pub note: Option<String>,
     /// Whether the action is under `if_possible`, and so must not wait for its chance.
@@ -45,14 +49,10 @@ pub(crate) struct Stage {
     pub skipped: bool,
     /// Filled only if it is `Some` to begin with.
     pub history: Option<Vec<Moment>>,
-    /// By the address of the selector that each is for.
-    pub(super) censuses: foldhash::HashMap<usize, Census>,
-    /// The tasks that changed in the latest move. A launch is no change: a census finds new tasks by their number.
-    pub(super) changed_tasks: Vec<TaskIndex>,
+    /// What the latest move changed.
+    pub changes: Vec<Change>,
     /// The agents on which anything may have changed in it, some more than once.
-    pub(super) changed_agents: Vec<AgentIndex>,
-    /// How often an agent has joined or changed its presence.
-    pub(super) agent_changes: u64,
+    pub changed_agents: Vec<AgentIndex>,
     /// Whether the last thing that happened was a settling.
     settled: bool,
     queues: Option<QueueWatch>,
@@ -71,22 +71,22 @@ impl Stage {
     pub(crate) fn new(mut world: World, scheduler: &Arc<dyn Configured>) -> Self {
         let queues = QueueWatch::for_scheduler(scheduler.as_ref());
         world.keeps_news = queues.is_some();
+        world.cluster.configure(scheduler.tasks());
         Self {
             world,
-            backlog: Backlog::new(scheduler),
             rules: Vec::new(),
+            action_starts: Vec::new(),
             allowed: Vec::new(),
             claimed: Vec::new(),
-            unknown_subjects: BTreeMap::new(),
+            recognised: BTreeSet::new(),
+            answer_keys: BTreeSet::new(),
             began: Duration::ZERO,
             note: None,
             now_or_never: false,
             skipped: false,
             history: None,
-            censuses: Default::default(),
-            changed_tasks: Vec::new(),
+            changes: Vec::new(),
             changed_agents: Vec::new(),
-            agent_changes: 0,
             settled: false,
             queues,
             idle_moves: 0,
@@ -116,6 +116,7 @@ impl Stage {
     /// Plays an action in a window of its own, and checks the invariants after it.
     pub(crate) fn act(&mut self, what: &str, action: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
         self.world.open_window();
+        self.action_starts.push(self.world.window.start);
         (self.idle_moves, self.settled, self.began) = (0, false, self.now());
         action(self)?;
         if !self.settled {
@@ -153,19 +154,34 @@ impl Stage {
     }
 
     /// Makes a request, which asks for these tasks.
-    pub(crate) fn request(&mut self, step: &str, arguments: &Arguments, tasks: &Arc<[Name]>) -> Outcome {
+    pub(crate) fn request(
+        &mut self,
+        step: &str,
+        arguments: &Arguments,
+        tasks: &Arc<[Name]>,
+        origin: Origin,
+    ) -> Outcome {
         if let Some(queues) = &mut self.queues {
             queues.before_request(&mut self.world, arguments)?;
         }
+        let first_launch = self.cluster().tasks().len();
         let outcome = self.world.request(step, arguments);
         if outcome.is_ok() {
             self.queues.iter_mut().for_each(|queues| queues.after_accepted_request(arguments));
-            self.backlog.request(tasks);
+            if !tasks.is_empty() {
+                self.world.cluster.request(tasks, origin, first_launch);
+            }
             if let Some(KillTask { task }) = arguments.downcast_ref() {
-                self.backlog.withdraw(task, &self.world.cluster);
+                self.world.cluster.withdraw_request(task);
             }
         }
         self.allowing_refusal(outcome)
+    }
+
+    /// The scheduler's own explanation of why a task waits.
+    pub(crate) fn why(&mut self, task: &str) -> Result<Option<String>, Failure> {
+        let waits = self.cluster().open_request(task).is_some_and(|request| !request.withdrawn);
+        Ok(if waits { self.world.why(task)? } else { None })
     }
 
     /// Ends a move: runs the scheduler until it is quiet, then checks the invariants and the `always` rules.
@@ -179,41 +195,32 @@ impl Stage {
         }
         self.take_changes();
         self.check_violations()?;
-        self.check_rules(0, describe)
+        self.check_rules(describe)
     }
 
     /// Notes what the move has changed, for the rules and the timeline.
     fn take_changes(&mut self) {
         let World { cluster, changes, .. } = &mut self.world;
-        self.changed_tasks.clear();
+        self.changes.clear();
+        std::mem::swap(&mut self.changes, changes);
         self.changed_agents.clear();
         self.changed_agents.extend(cluster.take_stirred_agents());
-        for change in changes.iter() {
-            match change {
-                Change::Launched(task) => self.changed_agents.push(cluster.tasks()[*task].agent),
-                Change::Task(task) => {
-                    self.changed_tasks.push(*task);
-                    self.changed_agents.push(cluster.tasks()[*task].agent);
-                }
-                Change::Agent(agent) => {
-                    self.agent_changes += 1;
-                    self.changed_agents.push(*agent);
-                }
-                // The accept that made it has stirred its agent.
-                _ => {}
-            }
-        }
+        self.changed_agents.extend(self.changes.iter().filter_map(|change| match change {
+            Change::Launched(task) | Change::Task(task) => Some(cluster.tasks()[*task].agent),
+            Change::Agent(agent) => Some(*agent),
+            // The accept that made a reservation has stirred its agent.
+            _ => None,
+        }));
         let state = |change: &Change| match change {
             Change::Launched(task) | Change::Task(task) => Some(cluster.state_of(*task)),
             _ => None,
         };
-        match &mut self.history {
-            Some(history) => history.extend(changes.drain(..).map(|it| Moment {
+        if let Some(history) = &mut self.history {
+            history.extend(self.changes.iter().map(|it| Moment {
                 time: cluster.now(),
-                state: state(&it),
-                change: it,
-            })),
-            None => changes.clear(),
+                state: state(it),
+                change: it.clone(),
+            }));
         }
     }
 
@@ -223,9 +230,11 @@ impl Stage {
         if self.relaunches.0 != cluster.now() {
             self.relaunches = (cluster.now(), relaunches(cluster));
         }
-        let endless = if self.idle_moves > MOST_IDLE_MOVES {
-            let cause = "the step passed the limit of 1,000,000 timers and offers in a row that changed nothing";
-            if cluster.now() - self.began >= Duration::from_secs(MOST_IDLE_MOVES) {
+        let played = cluster.now() - self.began;
+        let endless = if self.idle_moves > MOST_IDLE_MOVES + IDLE_MOVES_A_SECOND * played.min(LONGEST_IDLE).as_secs() {
+            let cause = "the step passed the limit of 1,000,000 timers and offers in a row that changed nothing, \
+                         and 2 more for each second of its first 31 days";
+            if played >= LONGEST_IDLE {
                 return Err(Failure::unmet(cause).with_help("play for less time"));
             }
             Invariant::Livelock.broken(cause, "set timers less often, and only while there is something to wait for")
@@ -250,29 +259,10 @@ impl Stage {
             .with_notes(broken.take(3).map(|next| format!("then `{}`: {}", next.invariant, next.cause))))
     }
 
-    /// Checks the `always` rules from this index on.
-    pub(crate) fn check_rules(&mut self, first: usize, describe: impl FnOnce(&World) -> String) -> Outcome {
-        for at in first..self.rules.len() {
-            let version = Some(self.world.window.version());
-            let (rule, held_at) = (Arc::clone(&self.rules[at].0), std::mem::replace(&mut self.rules[at].1, version));
-            let Some(expectation) = rule.expectation() else { continue };
-            if held_at == version && expectation.sees_only_calls() {
-                continue;
-            }
-            if let Err(mut failure) = expectation.check(self) {
-                let note =
-                    format!("this `always` rule broke at {}, after {}", Period(self.now()), describe(&self.world));
-                failure.diagnostic.notes.insert(0, note);
-                return Err(failure.and(|error| rule.place(error)));
-            }
-        }
-        Ok(())
-    }
-
     /// Checks an expectation. A framework on real time may be slow, so one that does not hold gives it time to call.
-    pub(crate) fn check(&mut self, expectation: &dyn Expectation) -> Outcome {
+    pub(crate) fn check(&mut self, expectation: &dyn Expectation, window: &Window) -> Outcome {
         loop {
-            match expectation.check(self) {
+            match expectation.check(self, window) {
                 Err(failure) if failure.kind != FailureKind::Scheduler && self.world.wait(Wait::Call)? => {
                     self.settle(|_| "the framework called".into())?;
                     self.wait_for_stillness()?;
@@ -304,17 +294,22 @@ impl Stage {
         self.tick(end)
     }
 
-    /// Lets the cluster make its next move by itself, unless that would be after `deadline`.
-    pub(crate) fn play_one_move(&mut self, deadline: Duration) -> Result<bool, Failure> {
+    /// Lets the cluster make its next move by itself, unless that would be after `deadline`. It makes no offer
+    /// before `offers_from`.
+    pub(crate) fn play_one_move(&mut self, deadline: Duration, offers_from: Duration) -> Result<bool, Failure> {
         let cluster = &mut self.world.cluster;
         if let Some((task, report)) = cluster.next_report() {
             let state = report.state;
             cluster.report(task, report);
             self.settle(|world| format!("{} became {state}", world.cluster.tasks()[task].name))?;
-        } else if cluster.allocate() {
+        } else if offers_from <= cluster.now() && cluster.allocate() {
             self.settle(|_| "offers were sent".into())?;
         } else {
-            let times = [cluster.next_allocation(), cluster.next_finish(), self.world.next_due()];
+            let times = [
+                cluster.next_allocation().map(|time| time.max(offers_from)),
+                cluster.next_finish(),
+                self.world.next_due(),
+            ];
             let Some(time) = times.into_iter().flatten().min().filter(|time| *time <= deadline) else {
                 return Ok(false);
             };
@@ -327,6 +322,8 @@ impl Stage {
     pub(crate) fn check_not_refused(&self) -> Outcome {
         let Some(refusal) = &self.world.window.refusal else { return Ok(()) };
         let failure = Failure::new(FailureKind::Refusal, format!("the scheduler refused with {refusal}"));
-        Err(failure.with_help(format!("if that is right, follow it with `expect_refused: {}`", refusal.code)))
+        let claim = format!("if that is right, follow it with `expect_refused: {}`", refusal.code);
+        let remedy = crate::steps::queues::remedy(refusal).map(|remedy| format!("; {remedy}")).unwrap_or_default();
+        Err(failure.with_help(claim + &remedy))
     }
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde_json::Value as Json;
 
-use super::{Context, Outcome, Selector, Stage};
+use super::{Context, Memory, Outcome, Stage, Unclaimed, Window};
 use crate::cluster::Invariant;
 use crate::model::{CallKind, Name, Pattern};
 use crate::spec::{Chain, Diagnostic, Node, Span};
@@ -12,31 +12,41 @@ use crate::steps::matcher::{Field, Shape, schema_of};
 pub(crate) trait Action: Send + Sync {
     /// Changes the world. The caller settles it afterwards, so an action of one move need not.
     fn play(&self, stage: &mut Stage) -> Outcome;
-}
 
-pub(crate) trait Expectation: Send + Sync {
-    fn check(&self, stage: &mut Stage) -> Outcome;
-
-    /// Says what it accounts for in its window.
-    fn claim(&self, _claims: &mut Claims) {}
-
-    /// Whether its outcome follows from the window's launches and calls alone. As a rule it is then checked only
-    /// when those have changed.
-    fn sees_only_calls(&self) -> bool {
+    /// Whether it only lets time pass.
+    fn is_wait(&self) -> bool {
         false
     }
 }
 
-/// What the expectations of a window account for.
+pub(crate) trait Expectation: Send + Sync {
+    fn check(&self, stage: &mut Stage, window: &Window) -> Outcome;
+
+    /// Checks it under `always`, where it is called after every move and a pattern may match nothing for a while.
+    fn check_as_rule(&self, stage: &mut Stage, window: &Window, _memory: &mut Memory) -> Outcome {
+        self.check(stage, window)
+    }
+
+    /// Says what it expects of its action before that is played.
+    fn claim(&self, _claims: &mut Claims) {}
+
+    /// Takes out what it has matched, once it has held.
+    fn cover(&self, _stage: &Stage, _unclaimed: &mut Unclaimed) {}
+
+    /// Whether it looks at its window, and not just at how things are now.
+    fn reads_window(&self) -> bool {
+        false
+    }
+}
+
+/// What the expectations of a window say beforehand.
 #[derive(Debug, Default)]
 pub(crate) struct Claims {
     /// Each with the words of its cause.
     pub violations: Vec<(Invariant, Pattern)>,
     pub refusal: bool,
-    /// Kinds of call and operation.
-    pub covered: Vec<CallKind>,
-    /// Agents whose reservations are checked.
-    pub reserved_on: Vec<Selector>,
+    /// The kinds of call of which they say that one was not made.
+    pub denied: Vec<CallKind>,
 }
 
 impl Claims {

@@ -11,7 +11,9 @@ use crate::cluster::{AgentIndex, Cluster, Presence};
 use crate::model::{Name, Pool, Resources};
 use crate::spec::Node;
 use crate::steps::matcher::{Expected, Shape};
-use crate::steps::{Body, Claims, Expectation, Failure, FailureKind, Outcome, Selector, Stage, StepKind, Syntax};
+use crate::steps::{
+    Body, Expectation, Failure, FailureKind, Memory, Outcome, Selector, Stage, StepKind, Syntax, Unclaimed, Window,
+};
 
 pub(crate) const EXPECT_AGENT: StepKind = StepKind {
     name: "expect_agent",
@@ -30,12 +32,7 @@ pub(crate) const EXPECT_AGENT: StepKind = StepKind {
         node.check_keys(AGENT.fields().iter().map(|field| field.name.as_str()).chain(["agent"]))?;
         let agent = node.get("agent").ok_or_else(|| node.error("the key `agent` is missing"))?;
         let expected = Expected::of_fields(node, AGENT.fields(), |key| key == "agent", &mut context.names)?;
-        Body::expectation(AgentIs {
-            agents: context.names.agent(agent)?,
-            expected,
-            written: node.clone(),
-            is_rule: context.in_rule,
-        })
+        Body::expectation(AgentIs { agents: context.names.agent(agent)?, expected, written: node.clone() })
     },
 };
 
@@ -81,18 +78,10 @@ struct AgentIs {
     agents: Selector,
     expected: Expected,
     written: Node,
-    is_rule: bool,
 }
 
-impl Expectation for AgentIs {
-    fn check(&self, stage: &mut Stage) -> Outcome {
-        let agents = match self.is_rule && self.agents.is_wild() {
-            true => stage.agents_to_review(&self.agents),
-            false => {
-                self.agents.some_agents(stage.cluster()).map_err(|it| Failure { kind: FailureKind::Unmatched, ..it })?
-            }
-        };
-        let cluster = stage.cluster();
+impl AgentIs {
+    fn check_each(&self, cluster: &Cluster, agents: impl IntoIterator<Item = AgentIndex>) -> Outcome {
         for agent in agents {
             let actual = json!(AgentView::of(cluster, agent));
             if !self.expected.holds(&actual) {
@@ -102,8 +91,36 @@ impl Expectation for AgentIs {
         }
         Ok(())
     }
+}
 
-    fn claim(&self, claims: &mut Claims) {
-        claims.reserved_on.extend(self.written.get("reserved").map(|_| self.agents.clone()));
+impl Expectation for AgentIs {
+    fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
+        let agents =
+            self.agents.some_agents(stage.cluster()).map_err(|it| Failure { kind: FailureKind::Unmatched, ..it })?;
+        self.check_each(stage.cluster(), agents)
+    }
+
+    fn check_as_rule(&self, stage: &mut Stage, window: &Window, memory: &mut Memory) -> Outcome {
+        if !self.agents.is_wild() {
+            return self.check(stage, window);
+        }
+        let (cluster, has_seen_all) = (stage.cluster(), std::mem::replace(memory.get(), true));
+        let mut agents =
+            if has_seen_all { stage.changed_agents.clone() } else { (0..cluster.agents().len()).collect() };
+        agents.retain(|agent| self.agents.pattern.matches(&cluster.agents()[*agent].info.name));
+        agents.sort_unstable();
+        agents.dedup();
+        self.check_each(cluster, agents)
+    }
+
+    fn cover(&self, stage: &Stage, unclaimed: &mut Unclaimed) {
+        let (named, has_volumes) = (self.expected.named_resources("reserved"), self.written.get("volumes").is_some());
+        unclaimed.reserved.retain_mut(|(agent, lot)| {
+            if !self.agents.pattern.matches(&stage.cluster().agents()[*agent].info.name) {
+                return true;
+            }
+            named.iter().flatten().for_each(|name| lot.resources.clear(name));
+            named.is_some() && !lot.resources.is_empty() && !(has_volumes && lot.volume.is_some())
+        });
     }
 }

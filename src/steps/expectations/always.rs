@@ -1,12 +1,16 @@
-//! `always`.
+//! Expectations over a longer stretch than one window: `always` and `so_far`.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use crate::spec::{Chain, Diagnostic, Node};
-use crate::steps::{Body, Claims, Context, Expectation, Outcome, Stage, Step, StepKind, Syntax};
+use crate::steps::matcher::schema_of;
+use crate::steps::{Body, Claims, Context, Expectation, Outcome, Stage, Step, StepKind, Syntax, Unclaimed, Window};
 
 pub(crate) const ALWAYS: StepKind = StepKind {
     name: "always",
@@ -20,39 +24,85 @@ pub(crate) const ALWAYS: StepKind = StepKind {
     schema: || {
         Syntax::described_by::<Always>(json!({"type": "array", "minItems": 1, "items": {"$ref": "#/definitions/step"}}))
     },
-    compile: |node, context| Body::expectation(Always(rules(node, context)?)),
+    compile: |node, context| Body::expectation(Always(expectations(node, "a rule that always holds", context)?)),
 };
 
-/// These expectations hold now and after every later move, inside `stabilize` too. One on the window sees as much of
-/// it as has happened. A failure points at the rule, and names the move and the virtual time.
+/// These expectations hold now and after every later move, inside `stabilize` too. Launches and calls count from
+/// this step on. A failure points at the rule, and names the move and the virtual time.
 #[derive(JsonSchema)]
 struct Always(#[schemars(with = "()")] Vec<Arc<Step>>);
 
-/// Compiles expectations that are to be checked after every move.
-fn rules(node: &Node, context: &mut Context) -> Result<Vec<Arc<Step>>, Diagnostic> {
-    let mut rules = Vec::new();
-    for rule in node.expect_items("a list of expectations")? {
-        context.in_rule = true;
-        let step = context.compile(rule, &Chain::default());
-        context.in_rule = false;
-        let step = step?;
+/// Compiles a list of expectations that stand apart from any one action.
+fn expectations(node: &Node, role: &str, context: &mut Context) -> Result<Vec<Arc<Step>>, Diagnostic> {
+    let mut steps = Vec::new();
+    for written in node.expect_items("a list of expectations")? {
+        let step = context.compile(written, &Chain::default())?;
         if !Claims::is_plain(&step) {
-            return Err(rule.error(format!("`{}` cannot be a rule that always holds", step.name)));
+            return Err(written.error(format!("`{}` cannot be {role}", step.name)));
         }
-        rules.push(Arc::new(step));
+        steps.push(Arc::new(step));
     }
-    if rules.is_empty() { Err(node.error("this expectation checks nothing")) } else { Ok(rules) }
+    if steps.is_empty() { Err(node.error("this expectation checks nothing")) } else { Ok(steps) }
 }
 
 impl Expectation for Always {
-    fn check(&self, stage: &mut Stage) -> Outcome {
-        // Checked again, its rules are there already and have been checked after every move since.
-        if stage.rules.iter().any(|(rule, _)| Arc::ptr_eq(rule, &self.0[0])) {
-            return Ok(());
-        }
-        let first = stage.rules.len();
-        stage.rules.extend(self.0.iter().map(|rule| (Arc::clone(rule), None)));
-        let outcome = stage.check_rules(first, |_| "the steps before it".into());
-        outcome.inspect_err(|_| stage.rules.truncate(first))
+    fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
+        stage.add_rules(&self.0)
+    }
+}
+
+pub(crate) const SO_FAR: StepKind = StepKind {
+    name: "so_far",
+    short: Some("expect"),
+    example: "
+- launch_task: {name: db, queue: a, cpus: 1, mem: 1GiB}
+- send_offer: a1
+- launch_task: {name: web, queue: b, cpus: 1, mem: 1GiB}
+- stabilize
+- so_far: [{expect_launched_tasks: [db, web]}, {expect_killed_tasks: []}]
+- so_far: {actions: 2, expect: [{expect_launched_tasks: [web]}]}",
+    schema: || {
+        let mut schema = schema_of::<SoFarArguments>();
+        schema["properties"]["expect"]["items"] = json!({"$ref": "#/definitions/step"});
+        schema
+    },
+    compile: |node, context| {
+        let SoFarArguments { actions, .. } = node.parse()?;
+        Body::expectation(SoFar { actions, steps: expectations(node.nearest("expect"), "under `so_far`", context)? })
+    },
+};
+
+/// These expectations hold, with the whole case until now as their window.
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "the expectations are compiled from the node")]
+struct SoFarArguments {
+    /// The expectations.
+    #[schemars(with = "Vec<serde_json::Value>")]
+    expect: IgnoredAny,
+    /// Takes only so many of the latest actions as the window.
+    actions: Option<NonZeroUsize>,
+}
+
+struct SoFar {
+    actions: Option<NonZeroUsize>,
+    steps: Vec<Arc<Step>>,
+}
+
+impl Expectation for SoFar {
+    fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
+        let first = self.actions.and_then(|count| stage.action_starts.iter().nth_back(count.get() - 1));
+        let window = Window::since(first.copied().unwrap_or_default());
+        let check = |step: &Arc<Step>| {
+            step.expectation()?.check(stage, &window).err().map(|it| it.and(|error| step.place(error)))
+        };
+        self.steps.iter().find_map(check).map_or(Ok(()), Err)
+    }
+
+    fn claim(&self, claims: &mut Claims) {
+        self.steps.iter().filter_map(|step| step.expectation()).for_each(|it| it.claim(claims));
+    }
+
+    fn cover(&self, stage: &Stage, unclaimed: &mut Unclaimed) {
+        self.steps.iter().filter_map(|step| step.expectation()).for_each(|it| it.cover(stage, unclaimed));
     }
 }

@@ -6,49 +6,83 @@ use schemars::JsonSchema;
 use serde_json::json;
 
 use super::task_view;
+use crate::cluster::{Marks, Target};
 use crate::model::CallKind;
-use crate::spec::yaml::Yaml;
+use crate::spec::yaml::{Yaml, flow, to_yaml};
 use crate::spec::{Diagnostic, Node};
-use crate::steps::matcher::{Expected, Item, Repeats, Shape, Tally, Unit};
-use crate::steps::{Body, Claims, Context, Expectation, Failure, Names, Outcome, Stage, StepKind, Syntax};
-use crate::world::{Target, World};
+use crate::steps::matcher::{Expected, Repeats, RunningTally, Shape, Tally, Unit};
+use crate::steps::{
+    Body, Claims, Context, Expectation, Failure, Memory, Names, Outcome, Stage, StepKind, Syntax, Unclaimed, Window,
+};
 
 /// An expectation on all that happened of one kind in the window.
 struct Happened {
+    kind: CallKind,
+    /// What happened, in the plural.
     subject: &'static str,
     tally: Tally,
     written: Node,
-    items: fn(&World) -> Vec<Item>,
-    covers: Option<CallKind>,
+    /// What happened in a stretch, less so many of the first.
+    items: fn(&Stage, &Marks, usize) -> Vec<Target>,
+}
+
+/// Whether calls of this kind launch, kill or release.
+fn starts_or_ends(kind: CallKind) -> bool {
+    use CallKind::*;
+    matches!(kind, Launch | Kill | Shutdown | Teardown | Unreserve | Destroy)
+}
+
+fn describer(stage: &Stage) -> impl Fn(&Target, &Expected) -> serde_json::Value {
+    |item, expected| task_view::describe(stage.cluster(), item, expected, None)
 }
 
 impl Expectation for Happened {
-    fn check(&self, stage: &mut Stage) -> Outcome {
-        let describe = |item: &Item, expected: &Expected| task_view::describe(stage.cluster(), item, expected);
-        let mut notes = Vec::new();
-        match self.tally.compare(&(self.items)(&stage.world), &describe, &mut notes) {
-            Some(actual) => Err(Failure::differs(self.subject, &self.written, actual).with_notes(notes)),
-            None => Ok(()),
+    fn check(&self, stage: &mut Stage, window: &Window) -> Outcome {
+        let (stage, mut notes) = (&*stage, Vec::new());
+        let describe = describer(stage);
+        if let Some(actual) = self.tally.compare(&(self.items)(stage, &window.marks, 0), &describe, &mut notes) {
+            return Err(
+                Failure::differs(format_args!("{} differ", self.subject), &self.written, actual).with_notes(notes)
+            );
         }
+        for (group, limit) in
+            self.tally.upper_limits().filter(|_| starts_or_ends(self.kind) && !window.before_wait.is_empty())
+        {
+            let counts = |item: &&Target| {
+                group.is_none_or(|group| group.selector.names(item) && group.describes(item, &describe))
+            };
+            let subject =
+                group.map_or(self.subject.into(), |group| format!("{} for `{}`", self.subject, group.selector));
+            window.check_limit(&subject, limit, |marks| {
+                (self.items)(stage, marks, 0).iter().filter(|item| counts(item)).count()
+            })?;
+        }
+        Ok(())
+    }
+
+    fn check_as_rule(&self, stage: &mut Stage, window: &Window, memory: &mut Memory) -> Outcome {
+        let running = memory.get::<RunningTally>();
+        let holds = self.tally.keys().all(task_view::is_fixed)
+            && running.add(&self.tally, &(self.items)(stage, &window.marks, running.items_seen), &describer(stage));
+        if holds { Ok(()) } else { self.check(stage, window) }
     }
 
     fn claim(&self, claims: &mut Claims) {
-        claims.covered.extend(self.covers);
+        let denies = starts_or_ends(self.kind) && self.tally.upper_limits().any(|(_, limit)| limit == 0);
+        claims.denied.extend(denies.then_some(self.kind));
     }
 
-    fn sees_only_calls(&self) -> bool {
-        self.tally.keys().all(task_view::is_fixed)
+    fn cover(&self, stage: &Stage, unclaimed: &mut Unclaimed) {
+        match self.kind {
+            CallKind::Launch => self.tally.cover(&mut unclaimed.launched, &describer(stage)),
+            CallKind::Kill => self.tally.cover(&mut unclaimed.killed, &describer(stage)),
+            _ => {}
+        }
     }
-}
 
-fn targets(counted: &BTreeMap<Target, usize>) -> Vec<Item> {
-    let item = |(it, times): (&Target, &usize)| Item {
-        label: it.label.clone(),
-        id: it.id.clone(),
-        task: it.task,
-        times: *times,
-    };
-    counted.iter().map(item).collect()
+    fn reads_window(&self) -> bool {
+        true
+    }
 }
 
 pub(crate) const EXPECT_LAUNCHED_TASKS: StepKind = StepKind {
@@ -64,11 +98,14 @@ pub(crate) const EXPECT_LAUNCHED_TASKS: StepKind = StepKind {
     schema: || Syntax::described_by::<Launched>(Tally::schema(task_view::fields())),
     compile: |node, context| {
         Body::expectation(Happened {
-            subject: "the launched tasks differ",
+            kind: CallKind::Launch,
+            subject: "the launched tasks",
             tally: Tally::new(node, task_view::fields(), Repeats::Count, &mut context.names, Names::task)?,
             written: node.clone(),
-            items: |world| world.window.launched.iter().map(|task| task_view::item(&world.cluster, *task)).collect(),
-            covers: Some(CallKind::Launch),
+            items: |stage, marks, seen| {
+                let cluster = stage.cluster();
+                cluster.launches.within(marks)[seen..].iter().map(|(_, task)| cluster.launch_target(*task)).collect()
+            },
         })
     },
 };
@@ -90,11 +127,13 @@ pub(crate) const EXPECT_KILLED_TASKS: StepKind = StepKind {
     schema: || Syntax::described_by::<Killed>(Tally::schema(&[])),
     compile: |node, context| {
         Body::expectation(Happened {
-            subject: "the kills differ",
+            kind: CallKind::Kill,
+            subject: "the kills",
             tally: Tally::new(node, &[], Repeats::Count, &mut context.names, Names::task)?,
             written: node.clone(),
-            items: |world| targets(&world.window.killed),
-            covers: Some(CallKind::Kill),
+            items: |stage, marks, seen| {
+                stage.cluster().kills.within(marks)[seen..].iter().map(|(_, it)| it.clone()).collect()
+            },
         })
     },
 };
@@ -115,17 +154,18 @@ pub(crate) const EXPECT_DECLINED_OFFERS: StepKind = StepKind {
     schema: || Syntax::described_by::<Declined>(Tally::schema(&[])),
     compile: |node, context| {
         context.require_offers(node)?;
+        context.recording.declines = true;
         Body::expectation(Happened {
-            subject: "the declined offers differ",
+            kind: CallKind::Decline,
+            subject: "the declined offers",
             tally: Tally::new(node, &[], Repeats::Collapse, &mut context.names, Names::agent)?,
             written: node.clone(),
-            items: |world| {
-                let declined = world.window.declined.iter();
-                declined
-                    .map(|(agent, times)| Item { label: agent.clone(), id: agent.clone(), task: None, times: *times })
-                    .collect()
+            items: |stage, marks, seen| {
+                let window = &stage.world.window;
+                let first = if marks.start == window.start { window.first_offer } else { Default::default() };
+                let declined = window.declined.within(marks)[seen..].iter().filter(|(_, (offer, _))| *offer >= first);
+                declined.map(|(_, (_, agent))| Target::unlaunched(agent)).collect()
             },
-            covers: None,
         })
     },
 };
@@ -165,28 +205,35 @@ impl Reconciled {
         if node.text() == "implicit" {
             return Body::expectation(Self { explicit: None });
         }
+        context.recording.reconciliations = true;
         let explicit = Some(Happened {
-            subject: "the reconciled tasks differ",
+            kind: CallKind::Reconcile,
+            subject: "the reconciled tasks",
             tally: Tally::new(node, &[], Repeats::Collapse, &mut context.names, Names::task)?,
             written: node.clone(),
-            items: |world| targets(&world.window.reconciled),
-            covers: None,
+            items: |stage, marks, seen| {
+                stage.world.window.reconciled.within(marks)[seen..].iter().map(|(_, it)| it.clone()).collect()
+            },
         });
         Body::expectation(Self { explicit })
     }
 }
 
 impl Expectation for Reconciled {
-    fn check(&self, stage: &mut Stage) -> Outcome {
-        let implicitly = stage.world.window.reconciled_all;
+    fn check(&self, stage: &mut Stage, window: &Window) -> Outcome {
+        let implicitly = stage.world.window.reconciled_all.within(&window.marks) > 0;
         match &self.explicit {
             None if implicitly => Ok(()),
             None => Err(Failure::unmet("the scheduler did not ask for implicit reconciliation")),
             Some(Happened { written, .. }) if implicitly && written.items().is_some_and(<[_]>::is_empty) => {
                 Err(Failure::differs("the scheduler asked about all its tasks", written, "implicit".into()))
             }
-            Some(explicit) => explicit.check(stage),
+            Some(explicit) => explicit.check(stage, window),
         }
+    }
+
+    fn reads_window(&self) -> bool {
+        true
     }
 }
 
@@ -208,6 +255,7 @@ pub(crate) const EXPECT_CALLS: StepKind = StepKind {
         for (kind, count) in node.expect_entries("a map of kinds of call to counts")? {
             counts.push((kind.parse()?, Expected::count(count, &mut context.names)?));
         }
+        context.recording.declines |= counts.iter().any(|(kind, _)| *kind == CallKind::Decline);
         if counts.is_empty() {
             return Err(node.error("this expectation checks nothing"));
         }
@@ -226,10 +274,13 @@ struct Calls {
 }
 
 impl Expectation for Calls {
-    fn check(&self, stage: &mut Stage) -> Outcome {
-        let made = |kind: &CallKind| stage.world.window.count(*kind).into();
+    fn check(&self, stage: &mut Stage, window: &Window) -> Outcome {
+        let count = |kind: CallKind, marks: &Marks| stage.world.window.count(kind, marks);
+        let made = |kind: &CallKind| count(*kind, &window.marks).into();
         if self.counts.iter().all(|(kind, count)| count.holds(&made(kind))) {
-            return Ok(());
+            return self.upper_limits().filter(|_| !window.before_wait.is_empty()).try_for_each(|(kind, limit)| {
+                window.check_limit(&format!("the `{}` calls", flow(&to_yaml(kind))), limit, |marks| count(kind, marks))
+            });
         }
         let keys = self.written.entries().unwrap_or_default().iter().map(|(key, _)| key.text().into());
         let actual = keys.zip(self.counts.iter().map(|(kind, count)| count.observed(&made(kind))));
@@ -237,6 +288,24 @@ impl Expectation for Calls {
     }
 
     fn claim(&self, claims: &mut Claims) {
-        claims.covered.extend(self.counts.iter().map(|(kind, _)| kind));
+        claims.denied.extend(self.upper_limits().filter(|(_, limit)| *limit == 0).map(|(kind, _)| kind));
+    }
+
+    fn cover(&self, _: &Stage, unclaimed: &mut Unclaimed) {
+        self.counts.iter().for_each(|(kind, _)| unclaimed.cover(*kind));
+    }
+
+    fn reads_window(&self) -> bool {
+        true
+    }
+}
+
+impl Calls {
+    /// Its limits on launches, kills and releases.
+    fn upper_limits(&self) -> impl Iterator<Item = (CallKind, usize)> {
+        self.counts
+            .iter()
+            .filter(|(kind, _)| starts_or_ends(*kind))
+            .filter_map(|(kind, count)| Some((*kind, count.upper_limit()?)))
     }
 }

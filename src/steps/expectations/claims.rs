@@ -7,7 +7,7 @@ use crate::cluster::Invariant;
 use crate::model::{Name, Pattern};
 use crate::spec::Node;
 use crate::steps::matcher::schema_of;
-use crate::steps::{Body, Claims, Expectation, Failure, Outcome, Stage, StepKind};
+use crate::steps::{Body, Claims, Expectation, Failure, Outcome, Stage, StepKind, Window};
 
 pub(crate) const EXPECT_VIOLATION: StepKind = StepKind {
     name: "expect_violation",
@@ -40,7 +40,7 @@ impl Violated {
 }
 
 impl Expectation for Violated {
-    fn check(&self, stage: &mut Stage) -> Outcome {
+    fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
         let wanted = self.cause();
         let broken = stage.world.window.violations.iter().filter(|violation| violation.invariant == self.invariant);
         let mut causes = broken.map(|violation| &violation.cause);
@@ -76,7 +76,7 @@ pub(crate) const EXPECT_NO_VIOLATION: StepKind = StepKind {
 struct NoViolation;
 
 impl Expectation for NoViolation {
-    fn check(&self, stage: &mut Stage) -> Outcome {
+    fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
         let broken =
             stage.world.window.violations.iter().find(|violation| !stage.allowed.contains(&violation.invariant));
         broken.map_or(Ok(()), |violation| Err(violation.into()))
@@ -109,7 +109,7 @@ struct Refused {
 }
 
 impl Expectation for Refused {
-    fn check(&self, stage: &mut Stage) -> Outcome {
+    fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
         let Some(refusal) = &stage.world.window.refusal else {
             return Err(Failure::unmet("the scheduler refused nothing"));
         };

@@ -11,7 +11,7 @@ use crate::cluster::Cluster;
 use crate::model::{Event, Labels, Maintenance, Name, Offer, Resources, Source, TaskState};
 use crate::spec::Node;
 use crate::steps::matcher::{Expected, Shape};
-use crate::steps::{Body, Expectation, Failure, Outcome, Stage, StepKind, Syntax};
+use crate::steps::{Body, Expectation, Failure, Outcome, Stage, StepKind, Syntax, Window};
 use crate::world::Message;
 
 pub(crate) const EXPECT_EVENTS: StepKind = StepKind {
@@ -26,7 +26,7 @@ pub(crate) const EXPECT_EVENTS: StepKind = StepKind {
     contains: [{event: status, task: db, state: unreachable}, {event: agent_lost}]",
     schema: || Syntax::described_by::<Events>(EVENTS.expected_schema()),
     compile: |node, context| {
-        context.checks_events = true;
+        context.recording.events = true;
         Body::expectation(Events { expected: Expected::new(node, &EVENTS, &mut context.names)?, written: node.clone() })
     },
 };
@@ -141,14 +141,14 @@ fn views(event: &Event, cluster: &Cluster) -> Vec<serde_json::Value> {
 }
 
 impl Expectation for Events {
-    fn check(&self, stage: &mut Stage) -> Outcome {
-        let window = &stage.world.window;
-        if window.omitted > 0 {
+    fn check(&self, stage: &mut Stage, window: &Window) -> Outcome {
+        let (messages, omitted) = stage.world.window.messages(window.marks.start);
+        if omitted > 0 {
             return Err(Failure::unmet(
                 "the window has more than the limit of 10,000 events and calls that can be checked",
             ));
         }
-        let events = window.messages.iter().flat_map(|(_, message)| match message {
+        let events = messages.flat_map(|(_, message)| match message {
             Message::Event(event) => views(event, stage.cluster()),
             Message::Call(..) => Vec::new(),
         });
@@ -157,5 +157,9 @@ impl Expectation for Events {
             true => Ok(()),
             false => Err(Failure::differs("the events differ", &self.written, self.expected.observed(&actual))),
         }
+    }
+
+    fn reads_window(&self) -> bool {
+        true
     }
 }

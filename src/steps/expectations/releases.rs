@@ -6,13 +6,12 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde_json::json;
 
-use crate::cluster::{AgentIndex, Cluster, TaskIndex, TaskRecord};
+use crate::cluster::{AgentIndex, Cluster, Mark, TaskIndex, TaskRecord};
 use crate::model::text::brief_list;
 use crate::model::{CallKind, Lot, Pool};
 use crate::spec::Node;
 use crate::spec::yaml::Yaml;
-use crate::steps::{Body, Claims, Expectation, Failure, Outcome, Selector, Stage, StepKind, Syntax};
-use crate::world::Window;
+use crate::steps::{Body, Claims, Expectation, Failure, Outcome, Selector, Stage, StepKind, Syntax, Unclaimed, Window};
 
 pub(crate) const EXPECT_UNRESERVED_TASKS: StepKind = StepKind {
     name: "expect_unreserved_tasks",
@@ -64,9 +63,9 @@ fn releases_of(pool: &Pool) -> impl Iterator<Item = Lot> {
 }
 
 impl Releases {
-    fn in_window(window: &Window) -> Self {
+    fn of(released: &[(Mark, (AgentIndex, Lot))]) -> Self {
         let mut releases = Self::default();
-        for (agent, lot) in window.destroyed.iter().chain(&window.unreserved) {
+        for (_, (agent, lot)) in released {
             releases.0.entry(*agent).or_default().add(lot.clone());
         }
         releases
@@ -89,8 +88,8 @@ struct LastLaunches<'a> {
 }
 
 impl<'a> LastLaunches<'a> {
-    fn before(window: &Window, cluster: &'a Cluster) -> Self {
-        Self { unseen: &cluster.tasks()[..window.first_task], seen: HashMap::default() }
+    fn before(first_task: TaskIndex, cluster: &'a Cluster) -> Self {
+        Self { unseen: &cluster.tasks()[..first_task], seen: HashMap::default() }
     }
 
     fn of(&mut self, name: &str) -> Option<TaskIndex> {
@@ -105,17 +104,21 @@ impl<'a> LastLaunches<'a> {
 }
 
 impl Expectation for Unreserved {
-    fn check(&self, stage: &mut Stage) -> Outcome {
-        let (cluster, window) = (stage.cluster(), &stage.world.window);
-        let (mut left, mut executors) = (Releases::in_window(window), BTreeSet::new());
+    fn check(&self, stage: &mut Stage, window: &Window) -> Outcome {
+        let (cluster, log) = (stage.cluster(), &stage.world.window.released);
+        let released = log.within(&window.marks);
+        // In a window of several actions, what counts is the one that released last.
+        let since = released.last().map_or(stage.world.window.start, |(mark, _)| *mark).onwards();
+        let first_task = cluster.launches.iter(&since).next().copied().unwrap_or(cluster.tasks().len());
+        let (mut left, mut executors) = (Releases::of(released), BTreeSet::new());
         let (mut actual, mut notes) = (Vec::new(), Vec::new());
-        let mut last_launches = LastLaunches::before(window, cluster);
+        let mut last_launches = LastLaunches::before(first_task, cluster);
         for selector in &self.tasks {
             let holds_some = |task: &TaskIndex| {
                 cluster.tasks()[*task].footprint().any(|lot| lot.is_dynamic() || lot.volume.is_some())
             };
             let before_window = |task: TaskIndex| match &cluster.tasks()[task] {
-                record if record.started && task < window.first_task => Some(task),
+                record if record.started && task < first_task => Some(task),
                 record if selector.pattern.matches(&record.name) => last_launches.of(&record.name),
                 _ => None,
             };
@@ -136,9 +139,10 @@ impl Expectation for Unreserved {
             }
         }
         if notes.is_empty() && left.0.values().all(Pool::is_empty) {
-            return Ok(());
+            let count = |marks: &_| if self.tasks.is_empty() { log.within(marks).len() } else { 0 };
+            return window.check_limit("the releases", 0, count);
         }
-        for task in (0..window.first_task).rev() {
+        for task in (0..first_task).rev() {
             let record = &cluster.tasks()[task];
             let Some(pool) =
                 left.0.get(&record.agent).filter(|pool| releases_of(&record.resources).any(|lot| pool.has(&lot)))
@@ -164,6 +168,16 @@ impl Expectation for Unreserved {
     }
 
     fn claim(&self, claims: &mut Claims) {
-        claims.covered.extend([CallKind::Destroy, CallKind::Unreserve]);
+        claims
+            .denied
+            .extend(self.tasks.is_empty().then_some([CallKind::Destroy, CallKind::Unreserve]).into_iter().flatten());
+    }
+
+    fn cover(&self, _: &Stage, unclaimed: &mut Unclaimed) {
+        unclaimed.released.clear();
+    }
+
+    fn reads_window(&self) -> bool {
+        true
     }
 }

@@ -4,13 +4,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use crate::cluster::{Cluster, TaskIndex};
+use crate::cluster::{Change, Cluster, Target};
 use crate::model::text::brief_list;
 use crate::model::{Agent, Name};
 use crate::spec::{Diagnostic, Node};
 use crate::steps::matcher::{Expected, Shape};
 use crate::steps::{
-    Body, Context, Counts, Expectation, Failure, FailureKind, Outcome, Selector, Stage, StepKind, Syntax,
+    Body, Census, Context, Counts, Expectation, Failure, FailureKind, Memory, Outcome, Selector, Stage, StepKind,
+    Syntax, Window,
 };
 
 pub(crate) const EXPECT_SPREAD: StepKind = StepKind {
@@ -49,8 +50,6 @@ struct Spread {
     each: Option<Expected>,
     distinct: Option<Expected>,
     written: Node,
-    /// Under `always`, a pattern may match nothing for a while.
-    is_rule: bool,
 }
 
 impl Spread {
@@ -68,7 +67,7 @@ impl Spread {
             return Err(node.error("this expectation checks nothing").with_help("give `each`, `distinct` or both"));
         }
         let tasks = names.launched_task(node.nearest("tasks"))?;
-        Body::expectation(Self { tasks, over, each, distinct, written: node.clone(), is_rule: context.in_rule })
+        Body::expectation(Self { tasks, over, each, distinct, written: node.clone() })
     }
 }
 
@@ -77,7 +76,8 @@ const NOWHERE: &str = "";
 
 impl Spread {
     /// Where a task is, if it is active.
-    fn place(&self, cluster: &Cluster, task: TaskIndex) -> Option<Name> {
+    fn place(&self, cluster: &Cluster, task: &Target) -> Option<Name> {
+        let task = task.task?;
         let record = Some(&cluster.tasks()[task]).filter(|_| cluster.state_of(task).is_active())?;
         let agent = &cluster.agents()[record.agent].info;
         let executor = record.executor.as_ref().filter(|_| self.over == "executor");
@@ -102,18 +102,23 @@ impl Spread {
 }
 
 impl Expectation for Spread {
-    fn check(&self, stage: &mut Stage) -> Outcome {
-        let place = |cluster: &Cluster, task| self.place(cluster, task);
-        if self.is_rule && self.tasks.is_wild() {
-            let all_places = stage.agent_census(&self.tasks, |cluster| self.all_places(cluster));
-            return self.check_places(stage.census(&self.tasks, place), all_places);
-        }
-        let counts = Counts::of(stage.cluster(), &self.tasks, place);
-        if counts.by_class.is_empty() && !self.is_rule && self.written.nearest("distinct").text() != "0" {
+    fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
+        let counts = Counts::of(stage.cluster(), &self.tasks, |task| self.place(stage.cluster(), task));
+        if counts.by_class.is_empty() && self.written.nearest("distinct").text() != "0" {
             let failure = self.tasks.nothing("no task that is active", []);
             return Err(Failure { kind: FailureKind::Unmatched, ..failure });
         }
         self.check_places(&counts, self.all_places(stage.cluster()))
+    }
+
+    fn check_as_rule(&self, stage: &mut Stage, _: &Window, memory: &mut Memory) -> Outcome {
+        let (cluster, (census, all_places)) = (stage.cluster(), memory.get::<(Census, Option<usize>)>());
+        if !self.tasks.is_wild() {
+            *census = Census::default();
+        }
+        all_places.take_if(|_| stage.changes.iter().any(|change| matches!(change, Change::Agent(_))));
+        let all_places = *all_places.get_or_insert_with(|| self.all_places(cluster));
+        self.check_places(census.update(stage, &self.tasks, |task| self.place(cluster, task)), all_places)
     }
 }
 

@@ -7,7 +7,7 @@ use crate::cluster::Cluster;
 use crate::model::Period;
 use crate::spec::Node;
 use crate::steps::matcher::{Expected, Shape, Unit};
-use crate::steps::{Body, Expectation, Failure, Outcome, Stage, StepKind, Syntax};
+use crate::steps::{Body, Expectation, Failure, Outcome, Stage, StepKind, Syntax, Window};
 
 /// An expectation on one value of the cluster.
 struct Reading {
@@ -18,7 +18,7 @@ struct Reading {
 }
 
 impl Expectation for Reading {
-    fn check(&self, stage: &mut Stage) -> Outcome {
+    fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
         let actual = (self.read)(stage.cluster());
         match self.expected.holds(&actual) {
             true => Ok(()),

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use schemars::JsonSchema;
 use serde_json::{Value as Json, json};
 
-use crate::cluster::{Cluster, TaskIndex};
+use crate::cluster::{Cluster, Target};
 use crate::model::{Labels, Name, Pool, Resources, TaskState};
-use crate::steps::matcher::{Expected, Field, Item, Shape};
+use crate::steps::matcher::{Expected, Field, Shape};
 
 #[derive(JsonSchema)]
 #[expect(dead_code, reason = "`describe` fills in only the fields that a step names")]
@@ -31,9 +31,29 @@ struct TaskView {
     executor: Option<Name>,
 }
 
+/// The state of a task from its request to its first launch.
+pub(super) const PENDING: &str = "pending";
+
+/// The fields of a launch.
 pub(super) fn fields() -> &'static [Field] {
     static SHAPE: LazyLock<Shape> = LazyLock::new(Shape::of::<TaskView>);
     SHAPE.fields()
+}
+
+/// The fields of a task that may not have been launched.
+pub(super) fn fields_with_pending() -> &'static [Field] {
+    static FIELDS: LazyLock<Vec<Field>> = LazyLock::new(|| {
+        let mut fields = fields().to_vec();
+        for field in fields.iter_mut().filter(|field| field.name == "state") {
+            if let Shape::Choice(states) = &mut field.shape {
+                states.insert(0, PENDING.into());
+            }
+        }
+        let description = Some("While it is `pending`, the scheduler's latest explanation, or a pattern.".into());
+        fields.push(Field { name: "why".into(), shape: Shape::Text, description, in_place: false });
+        fields
+    });
+    &FIELDS
 }
 
 /// Whether a field stays as it was at the launch.
@@ -41,13 +61,13 @@ pub(super) fn is_fixed(key: &str) -> bool {
     matches!(key, "agent" | "resources" | "reserved" | "env" | "id" | "executor")
 }
 
-pub(super) fn item(cluster: &Cluster, task: TaskIndex) -> Item {
-    let record = &cluster.tasks()[task];
-    Item { label: record.name.clone(), id: record.id.clone(), task: Some(task), times: 1 }
-}
-
-pub(super) fn describe(cluster: &Cluster, item: &Item, expected: &Expected) -> Json {
-    let Some((task, record)) = item.task.map(|task| (task, &cluster.tasks()[task])) else { return Json::Null };
+/// `why` is the scheduler's explanation of a task that waits, if it has been asked for one.
+pub(super) fn describe(cluster: &Cluster, item: &Target, expected: &Expected, why: Option<&str>) -> Json {
+    let Some((task, record)) = item.task.map(|task| (task, &cluster.tasks()[task])) else {
+        let is_withdrawn = cluster.open_request(&item.label).is_some_and(|request| request.withdrawn);
+        let unknown: Json = Resources::KEYS.into_iter().map(|key| (key, Json::Null)).collect();
+        return json!({"state": if is_withdrawn { "killed" } else { PENDING }, "why": why, "resources": unknown});
+    };
     let field = |key: &str| match key {
         "state" => json!(cluster.state_of(task)),
         "agent" => json!(cluster.agents()[record.agent].info.name),

@@ -1,15 +1,19 @@
 //! `expect_tasks`.
 
+use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde_json::json;
 
-use super::task_view;
-use crate::model::TaskState;
+use super::task_view::{self, PENDING};
+use crate::cluster::{Cluster, Target};
 use crate::model::text::brief_list;
+use crate::model::{CallKind, Name};
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
-use crate::steps::matcher::{Expected, Group, Item, Shape, Unit};
-use crate::steps::{Body, Context, Expectation, Failure, Outcome, Selector, Stage, StepKind, Syntax};
+use crate::steps::matcher::{Expected, Group, Shape, Unit};
+use crate::steps::{
+    Body, Census, Claims, Context, Expectation, Failure, Memory, Outcome, Stage, StepKind, Syntax, Unclaimed, Window,
+};
 
 pub(crate) const EXPECT_TASKS: StepKind = StepKind {
     name: "expect_tasks",
@@ -17,12 +21,13 @@ pub(crate) const EXPECT_TASKS: StepKind = StepKind {
     example: "
 - launch_task: {name: db, queue: a, cpus: 2, mem: 4GiB}
 - launch_task: {name: w, count: 3, queue: b, cpus: 1, mem: 1GiB}
+- expect_tasks: {db: pending}
 - send_offer: a1
 - send_status: {task: [db, w-0], state: running}
 - expect_tasks: {db: {state: running, agent: a1}, w-1: staging}
 - expect_tasks: {w-*: {state: running, count: {min: 1}}}",
     schema: || {
-        let mut task = Shape::Fields(task_view::fields().to_vec()).expected_schema();
+        let mut task = Shape::Fields(task_view::fields_with_pending().to_vec()).expected_schema();
         task["properties"]["count"] = Shape::Number(Unit::Count).expected_schema();
         task["properties"]["count"]["description"] =
             "How many of the matching tasks are as described. Default: all.".into();
@@ -32,93 +37,158 @@ pub(crate) const EXPECT_TASKS: StepKind = StepKind {
     compile: Tasks::compile,
 };
 
-/// The cluster has these tasks so now: a map of names and patterns to a state, or to fields. A name means its latest launch.
-/// If all of a pattern are said to be active, none that was configured or requested may still wait for its launch.
+/// These tasks are so now: a map of names and patterns to a state, or to fields. A name means its latest launch. A task
+/// is `pending` from when it is configured or requested until its first launch, and a pattern covers it from then on.
+/// A `count` with no `state` or `why` counts only tasks that have been launched.
 #[derive(JsonSchema)]
 #[schemars(with = "()")]
 struct Tasks {
     groups: Vec<Group>,
-    /// The patterns of which it says that every task is active.
-    all_active: Vec<Selector>,
     written: Node,
-    /// Under `always`, a pattern may match nothing for a while.
-    is_rule: bool,
 }
 
-fn says_active(value: &Node) -> bool {
-    value.nearest("state").one_or_many().iter().all(|state| state.parse().is_ok_and(TaskState::is_active))
+fn looks_at(group: &Group, key: &str) -> bool {
+    group.keys().any(|named| named == key)
 }
 
-fn check_all_launched(tasks: &Selector, stage: &mut Stage) -> Outcome {
-    let waiting = stage.backlog.matching(&tasks.pattern, &stage.world.cluster);
-    if waiting.is_empty() {
-        return Ok(());
-    }
-    let cause = format!("`{tasks}` also matches tasks that were asked for and never launched: {}", brief_list(waiting));
-    Err(Failure::unmet(cause).with_help("if that is right, say how many are as described with `count`"))
+fn may_be_pending(value: &Node) -> bool {
+    value.get("why").is_some()
+        || value.nearest("state").one_or_many().iter().any(|it| it.text().eq_ignore_ascii_case(PENDING))
+}
+
+/// Whether a task that has not been launched can be as the group describes.
+fn sees_unlaunched(group: &Group) -> bool {
+    looks_at(group, "state") || looks_at(group, "why")
 }
 
 impl Tasks {
     fn compile(node: &Node, context: &mut Context) -> Result<Body, Diagnostic> {
-        let (mut groups, mut all_active) = (Vec::new(), Vec::new());
+        let (mut groups, names) = (Vec::new(), &mut context.names);
         for (name, value) in node.expect_entries("a map of tasks to states")? {
             if value.is_null() {
-                let help = "`{count: 0}` says that it has not been launched";
+                let help = "`pending` or `{count: 0}` says that it has not been launched";
                 return Err(value.mismatch("a state or a map of fields").with_help(help));
             }
-            let group = Group::new(context.names.task(name)?, value, task_view::fields(), "state", &mut context.names)?;
-            if !group.has_count() {
-                context.names.launched_task(name)?;
-            }
-            if !group.has_count() && group.selector.is_wild() && !context.in_rule && says_active(value) {
-                all_active.push(group.selector.clone());
+            let group = Group::new(names.task(name)?, value, task_view::fields_with_pending(), "state", names)?;
+            match group.count() {
+                None if group.selector.is_wild() && !may_be_pending(value) => drop(names.launched_task(name)?),
+                Some(count) if !group.selector.is_wild() && (0..=1).all(|it| count.holds(&it.into())) => {
+                    let error =
+                        value.nearest("count").error("a name stands for one task, so this count checks nothing");
+                    return Err(error.with_help("give `0` or `1`, or a pattern in place of the name"));
+                }
+                _ => {}
             }
             groups.push(group);
         }
         if groups.is_empty() {
             return Err(node.error("this expectation checks nothing"));
         }
-        Body::expectation(Self { groups, all_active, written: node.clone(), is_rule: context.in_rule })
+        Body::expectation(Self { groups, written: node.clone() })
     }
 
-    /// Whether a pattern of a rule holds, by its running counts.
-    fn holds_by_census(group: &Group, stage: &mut Stage) -> bool {
-        let counts = stage.census(&group.selector, |cluster, task| {
-            let describe = |item: &Item, expected: &Expected| task_view::describe(cluster, item, expected);
-            Some(if group.describes(&task_view::item(cluster, task), &describe) { "described" } else { "other" }.into())
-        });
-        let count = |class| counts.by_class.get(class).copied().unwrap_or_default();
-        group.holds_of(count("described"), count("other"), true)
+    /// Compares the groups that are not known to hold. A rule's pattern passes over tasks that wait, unless it describes them.
+    fn compare(&self, stage: &mut Stage, is_rule: bool, hold: &[bool]) -> Outcome {
+        let (mut differences, mut notes, mut help, mut misses_launch) = (Vec::new(), Vec::new(), None, false);
+        for (at, group) in self.groups.iter().enumerate() {
+            let known_to_hold = hold.get(at) == Some(&true);
+            let mut tasks: Vec<_> =
+                if known_to_hold { Vec::new() } else { group.selector.targets(stage.cluster()).collect() };
+            let reasons = reasons(group, &tasks, stage)?;
+            let describe = |task: &Target, expected: &Expected| {
+                task_view::describe(stage.cluster(), task, expected, reasons.get(&task.label).map(String::as_str))
+            };
+            let is_other = |task: &mut Target| {
+                task.task.is_none() && !(sees_unlaunched(group) && group.describes(task, &describe))
+            };
+            let waiting: Vec<_> = tasks.extract_if(.., is_other).collect();
+            let are_exempt = group.count().is_some() || (is_rule && group.selector.is_wild());
+            let is_empty = tasks.is_empty() && waiting.is_empty();
+            let difference = match waiting.first().filter(|_| !are_exempt) {
+                _ if known_to_hold => None,
+                Some(first) if sees_unlaunched(group) => {
+                    group.compare(tasks.into_iter().chain([first.clone()]), &describe, is_rule, &mut Vec::new())
+                }
+                Some(_) => Some(Yaml::from(PENDING)),
+                None => group.compare(tasks.into_iter(), &describe, is_rule, &mut notes),
+            };
+            if difference.is_some() && is_empty {
+                notes.push(format!("no task `{}` has been launched", group.selector));
+            } else if difference.is_some() && !are_exempt && !waiting.is_empty() && group.selector.is_wild() {
+                let names = brief_list(waiting.iter().map(|task| &task.label));
+                notes.push(format!(
+                    "`{}` also matches tasks that were asked for and never launched: {names}",
+                    group.selector
+                ));
+                help = Some("if that is right, say how many are as described with `count`");
+            }
+            misses_launch |= difference.is_some() && !are_exempt && (is_empty || !waiting.is_empty());
+            differences.push(difference);
+        }
+        if differences.iter().all(Option::is_none) {
+            return Ok(());
+        }
+        let actual = Yaml::Mapping(Group::rewrite(&self.groups, differences));
+        let mut failure = Failure::differs("the tasks differ", &self.written, actual).with_notes(notes);
+        if let Some(difference) = failure.difference.as_mut().filter(|_| misses_launch) {
+            difference.not_recorded = Some("it names a task that was never launched");
+        }
+        Err(help.into_iter().fold(failure, Failure::with_help))
     }
 }
 
+/// Why each of the tasks waits, if the group asks.
+fn reasons(group: &Group, tasks: &[Target], stage: &mut Stage) -> Result<HashMap<Name, String>, Failure> {
+    let mut reasons = HashMap::default();
+    for task in tasks.iter().filter(|task| task.task.is_none() && looks_at(group, "why")) {
+        reasons.extend(stage.why(&task.label)?.map(|why| (task.label.clone(), why)));
+    }
+    Ok(reasons)
+}
+
+fn describes(group: &Group, cluster: &Cluster, task: &Target) -> bool {
+    group.describes(task, &|task, expected| task_view::describe(cluster, task, expected, None))
+}
+
+/// Whether a pattern of a rule holds, by its running counts.
+fn holds_by_census(group: &Group, stage: &Stage, census: &mut Census) -> bool {
+    let counts = census.update(stage, &group.selector, |task| match task.task {
+        Some(_) => Some(if describes(group, stage.cluster(), task) { "described" } else { "other" }.into()),
+        None => (sees_unlaunched(group) && describes(group, stage.cluster(), task)).then(|| "described".into()),
+    });
+    let count = |class| counts.by_class.get(class).copied().unwrap_or_default();
+    group.holds_of(count("described"), count("other"), true)
+}
+
 impl Expectation for Tasks {
-    fn check(&self, stage: &mut Stage) -> Outcome {
-        let is_settled =
-            |group: &Group| self.is_rule && group.selector.is_wild() && Self::holds_by_census(group, stage);
-        let settled: Vec<_> = self.groups.iter().map(is_settled).collect();
-        let (cluster, mut notes) = (stage.cluster(), Vec::new());
-        let describe = |item: &Item, expected: &Expected| task_view::describe(cluster, item, expected);
-        let mut compare = |group: &Group| {
-            let tasks = group.selector.tasks(cluster);
-            let items = tasks.iter().map(|task| task_view::item(cluster, *task));
-            let difference = group.compare(items, &describe, self.is_rule, &mut notes);
-            notes.extend(
-                (difference.is_some() && tasks.is_empty())
-                    .then(|| format!("no task `{}` has been launched", group.selector)),
-            );
-            difference
+    fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
+        self.compare(stage, false, &[])
+    }
+
+    fn check_as_rule(&self, stage: &mut Stage, _: &Window, memory: &mut Memory) -> Outcome {
+        let censuses = memory.get::<Vec<Census>>();
+        censuses.resize_with(self.groups.len(), Census::default);
+        // An explanation can change with no change on the cluster.
+        let holds = |(group, census): (&Group, _)| {
+            group.selector.is_wild() && !looks_at(group, "why") && holds_by_census(group, stage, census)
         };
-        let differences: Vec<_> = self
-            .groups
-            .iter()
-            .zip(settled)
-            .map(|(group, settled)| if settled { None } else { compare(group) })
-            .collect();
-        if differences.iter().all(Option::is_none) {
-            return self.all_active.iter().try_for_each(|tasks| check_all_launched(tasks, stage));
-        }
-        let actual = Yaml::Mapping(Group::rewrite(&self.groups, differences));
-        Err(Failure::differs("the tasks differ", &self.written, actual).with_notes(notes))
+        let hold: Vec<_> = self.groups.iter().zip(censuses).map(holds).collect();
+        if hold.contains(&false) { self.compare(stage, true, &hold) } else { Ok(()) }
+    }
+
+    fn claim(&self, claims: &mut Claims) {
+        let denies_launch =
+            |group: &Group| group.keys().next().is_none() && group.count().and_then(Expected::upper_limit) == Some(0);
+        claims.denied.extend(self.groups.iter().any(denies_launch).then_some(CallKind::Launch));
+    }
+
+    fn cover(&self, stage: &Stage, unclaimed: &mut Unclaimed) {
+        let cluster = stage.cluster();
+        unclaimed.stopped.retain(|(task, _)| {
+            let task = cluster.launch_target(*task);
+            !self.groups.iter().any(|group| {
+                looks_at(group, "state") && group.selector.names(&task) && describes(group, cluster, &task)
+            })
+        });
     }
 }

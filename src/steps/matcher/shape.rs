@@ -1,11 +1,10 @@
 //! The type of an answer, which says how to read what a spec expects of it.
 
-use num_rational::Ratio;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value as Json, json};
 
-use crate::model::text::number_and_unit;
+use super::number::Number;
 use crate::model::{Amount, Cpus, Fraction, Name, Period, Size};
 use crate::spec::IN_PLACE;
 
@@ -21,46 +20,58 @@ pub(crate) fn schema_of<T: JsonSchema>() -> Json {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Unit {
     Count,
+    /// A whole number that may be negative.
+    Integer,
     Plain,
     /// An `f32`, which serde widens to digits that it never had.
     Single,
+    /// So many of a resource that has no unit.
+    Devices,
     Cpus,
     Size,
     Fraction,
-    /// A fraction that is at most 1.
+    /// A fraction that is not negative.
+    Ratio,
+    /// A fraction from 0 to 1.
     Share,
     Period,
 }
 
 impl Unit {
-    pub(super) fn read(self, text: &str) -> Result<Ratio<i128>, String> {
+    pub(super) fn read(self, text: &str) -> Result<Number, String> {
         match self {
-            Self::Count | Self::Plain | Self::Single => match number_and_unit(text)? {
-                (number, "") if self != Self::Count || number.is_integer() => Ok(number),
-                (_, "") => Err(format!("`{text}` is not a whole number")),
-                _ => Err(format!("`{text}` is not a plain number")),
+            Self::Count | Self::Integer => match Number::read(text)? {
+                number if number.is_whole() => Ok(number),
+                _ => Err(format!("`{text}` is not a whole number")),
             },
-            Self::Cpus => Ok(text.parse::<Cpus>()?.0.ratio()),
-            Self::Size => Ok(text.parse::<Size>()?.0.ratio()),
-            Self::Fraction | Self::Share => Ok(text.parse::<Fraction>()?.0),
-            Self::Period => Ok(Ratio::from_integer(text.parse::<Period>()?.0.as_nanos() as i128)),
+            Self::Plain | Self::Single | Self::Devices => Number::read(text),
+            Self::Cpus => Ok(Number::Exact(text.parse::<Cpus>()?.0.ratio())),
+            Self::Size => Ok(Number::Exact(text.parse::<Size>()?.0.ratio())),
+            Self::Fraction | Self::Ratio | Self::Share => Ok(Number::Exact(text.parse::<Fraction>()?.0)),
+            Self::Period => Ok((text.parse::<Period>()?.0.as_nanos() as i128).into()),
         }
     }
 
-    pub(super) fn of_answer(self, answer: &Json) -> Option<Ratio<i128>> {
+    pub(super) fn of_answer(self, answer: &Json) -> Option<Number> {
         match answer {
             Json::Number(number) => match number.as_i128() {
-                Some(whole) => Some(Ratio::from_integer(whole)),
-                None if self == Self::Single => self.read(&(number.as_f64()? as f32).to_string()).ok(),
-                None => Self::Plain.read(&number.as_f64()?.to_string()).ok(),
+                Some(whole) => Some(whole.into()),
+                None if self == Self::Single => Number::read(&format!("{:e}", number.as_f64()? as f32)).ok(),
+                None => Number::read(&format!("{:e}", number.as_f64()?)).ok(),
             },
             // The clock may pass the limit on what a spec writes.
             Json::String(text) if self == Self::Period => {
-                Some(Ratio::from_integer(humantime::parse_duration(text).ok()?.as_nanos() as i128))
+                Some((humantime::parse_duration(text).ok()?.as_nanos() as i128).into())
             }
             Json::String(text) => self.read(text).ok(),
             _ => None,
         }
+    }
+
+    /// The least and the most that a value can be.
+    pub(super) fn range(self) -> [Option<Number>; 2] {
+        let is_signed = matches!(self, Self::Integer | Self::Plain | Self::Single | Self::Fraction);
+        [(!is_signed).then_some(0.into()), (self == Self::Share).then_some(1.into())]
     }
 
     /// A size with its unit, as people read it.
@@ -120,11 +131,13 @@ impl Shape {
             ("ports", _) => Self::Ports,
             ("cpus", _) => Self::Number(Unit::Cpus),
             ("size", _) => Self::Number(Unit::Size),
+            ("fraction", _) if schema["minimum"] == 0 => Self::Number(Unit::Ratio),
             ("fraction", _) => Self::Number(Unit::Fraction),
             ("share", _) => Self::Number(Unit::Share),
             ("period", _) => Self::Number(Unit::Period),
             ("float", _) => Self::Number(Unit::Single),
-            (_, "integer") => Self::Number(Unit::Count),
+            (_, "integer") if schema["minimum"].as_u64().is_some() => Self::Number(Unit::Count),
+            (_, "integer") => Self::Number(Unit::Integer),
             (_, "number") => Self::Number(Unit::Plain),
             (_, "boolean") => Self::Bool,
             (_, "string") => match (schema["enum"].as_array(), schema.get("const")) {
@@ -159,7 +172,17 @@ impl Shape {
 
     pub(crate) fn resource_fields() -> &'static [Field] {
         static FIELDS: std::sync::OnceLock<Vec<Field>> = std::sync::OnceLock::new();
-        FIELDS.get_or_init(|| Self::fields_in(&schema_of::<crate::model::Resources>(), false))
+        FIELDS.get_or_init(|| {
+            let mut fields = Self::fields_in(&schema_of::<crate::model::Resources>(), false);
+            for field in &mut fields {
+                match &mut field.shape {
+                    Self::Number(unit @ Unit::Plain) => *unit = Unit::Devices,
+                    Self::Map(amount) => **amount = Self::Number(Unit::Devices),
+                    _ => {}
+                }
+            }
+            fields
+        })
     }
 
     pub(crate) fn fields(&self) -> &[Field] {
@@ -189,7 +212,10 @@ impl Shape {
             Self::Tuple(items) => {
                 json!({"type": "array", "items": items.iter().map(Self::expected_schema).collect::<Vec<_>>()})
             }
-            Self::Map(value) => json!({"type": "object", "additionalProperties": value.expected_schema()}),
+            Self::Map(value) => {
+                let absent = json!({"const": {"absent": true}});
+                json!({"type": "object", "additionalProperties": {"anyOf": [value.expected_schema(), absent]}})
+            }
             Self::Fields(_) | Self::Resources => {
                 let property = |field: &Field| {
                     let mut schema = field.shape.expected_schema();

@@ -8,25 +8,14 @@ use serde_json::{Value as Json, json};
 
 use super::pairing::pair_names;
 use super::{Expected, Field, Shape, Unit};
-use crate::cluster::TaskIndex;
+use crate::cluster::Target;
 use crate::model::Name;
 use crate::spec::yaml::{Mapping, Yaml};
 use crate::spec::{Diagnostic, Node};
 use crate::steps::{Names, Selector};
 
-/// One launch, kill, decline or task.
-#[derive(Clone, Debug)]
-pub(crate) struct Item {
-    /// What a spec would call it.
-    pub label: Name,
-    pub id: Name,
-    pub task: Option<TaskIndex>,
-    /// How often it happened.
-    pub times: usize,
-}
-
 /// Describes an item, in at least the fields that an expectation looks at.
-pub(crate) type Describe<'a> = &'a dyn Fn(&Item, &Expected) -> Json;
+pub(crate) type Describe<'a> = &'a dyn Fn(&Target, &Expected) -> Json;
 
 /// A name or a pattern, and what is expected of the things that match it.
 #[derive(Debug)]
@@ -50,19 +39,30 @@ impl Group {
         let long = if is_short { value.with_entries([(value.with_text(short), value.clone())]) } else { value.clone() };
         long.check_keys(fields.iter().map(|field| field.name.as_str()).chain(["count"]))?;
         // Where a count is the short form, nothing else may have happened, so even `{min: 0}` says something.
-        let read_count = if short == "count" { Expected::any_count } else { Expected::count };
+        let read_count =
+            if short == "count" && selector.pattern.text() != "*" { Expected::any_count } else { Expected::count };
         let count = long.get("count").map(|count| read_count(count, names)).transpose()?;
         let only_counts = count.is_some() && long.entries().is_some_and(|entries| entries.len() == 1);
         let details =
             (!only_counts).then(|| Expected::of_fields(&long, fields, |key| key == "count", names)).transpose()?;
+        // With a count, a misspelt key would read as a task that is not as described.
+        let maps =
+            fields.iter().filter(|field| count.is_some() && !field.in_place && matches!(field.shape, Shape::Map(_)));
+        let entries = maps.filter_map(|field| long.get(&field.name)?.entries()).flatten();
+        entries.filter(|(_, value)| value.scalar().is_some()).for_each(|(key, _)| names.key(key));
         Ok(Self { selector, written: value.clone(), count, details })
     }
 
-    pub(crate) fn has_count(&self) -> bool {
-        self.count.is_some()
+    pub(crate) fn count(&self) -> Option<&Expected> {
+        self.count.as_ref()
     }
 
-    pub(crate) fn describes(&self, item: &Item, describe: Describe) -> bool {
+    /// The fields of the items that it looks at.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
+        self.details.iter().flat_map(Expected::keys)
+    }
+
+    pub(crate) fn describes(&self, item: &Target, describe: Describe) -> bool {
         self.details.as_ref().is_none_or(|details| details.holds(&describe(item, details)))
     }
 
@@ -78,7 +78,7 @@ impl Group {
     /// `None` if it holds of the matching items, and otherwise the value as it would have to be written.
     pub(crate) fn compare(
         &self,
-        matching: impl Iterator<Item = Item>,
+        matching: impl Iterator<Item = Target>,
         describe: Describe,
         may_match_nothing: bool,
         notes: &mut Vec<String>,
@@ -87,10 +87,10 @@ impl Group {
         for item in matching {
             match self.details.as_ref().map(|details| (details, describe(&item, details))) {
                 Some((details, actual)) if !details.holds(&actual) => {
-                    others += item.times;
+                    others += 1;
                     first_other.get_or_insert((item, details, actual));
                 }
-                _ => described += item.times,
+                _ => described += 1,
             }
         }
         if self.holds_of(described, others, may_match_nothing) {
@@ -167,8 +167,36 @@ impl Tally {
 
     /// The fields of the items that it looks at.
     pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
-        let groups = if let Self::Groups(groups) = self { groups.as_slice() } else { &[] };
-        groups.iter().flat_map(|group| &group.details).flat_map(Expected::keys)
+        self.groups().iter().flat_map(Group::keys)
+    }
+
+    fn groups(&self) -> &[Group] {
+        if let Self::Groups(groups) = self { groups } else { &[] }
+    }
+
+    /// Its zeros and its `max` bounds, each with the group that it is for, or `None` if it is for all items.
+    pub(crate) fn upper_limits(&self) -> impl Iterator<Item = (Option<&Group>, usize)> {
+        let total = match self {
+            Self::Total(count) => count.upper_limit(),
+            Self::List(selectors, _) => selectors.is_empty().then_some(0),
+            Self::Groups(_) => None,
+        };
+        let of_groups =
+            self.groups().iter().filter_map(|group| Some((Some(group), group.count.as_ref()?.upper_limit()?)));
+        total.map(|limit| (None, limit)).into_iter().chain(of_groups)
+    }
+
+    /// Takes out the items that it matches, given that it holds of them all.
+    pub(crate) fn cover(&self, items: &mut Vec<Target>, describe: Describe) {
+        let (index, mut covered) = (Index::new(items), vec![self.groups().is_empty(); items.len()]);
+        for group in self.groups() {
+            index
+                .matching(&group.selector)
+                .into_iter()
+                .for_each(|at| covered[at] |= group.describes(&items[at], describe));
+        }
+        let mut covered = covered.into_iter();
+        items.retain(|_| covered.next() == Some(false));
     }
 
     pub(crate) fn schema(fields: &[Field]) -> Json {
@@ -182,28 +210,60 @@ impl Tally {
     }
 
     /// `None` if exactly these items are expected, and otherwise the argument as it would have to be written.
-    pub(crate) fn compare(&self, items: &[Item], describe: Describe, notes: &mut Vec<String>) -> Option<Yaml> {
+    pub(crate) fn compare(&self, items: &[Target], describe: Describe, notes: &mut Vec<String>) -> Option<Yaml> {
         match self {
-            Self::Total(count) => {
-                let total: usize = items.iter().map(|item| item.times).sum();
-                (!count.holds(&total.into())).then(|| total.into())
-            }
+            Self::Total(count) => (!count.holds(&items.len().into())).then(|| items.len().into()),
             Self::List(selectors, repeats) => compare_list(selectors, items, *repeats),
             Self::Groups(groups) => compare_groups(groups, items, describe, notes),
         }
     }
 }
 
+/// A tally's counts so far, for a rule on items that only ever grow and never change.
+#[derive(Default)]
+pub(crate) struct RunningTally {
+    pub items_seen: usize,
+    /// For each group, how many of its items are as described, and how many are not.
+    groups: Vec<[usize; 2]>,
+    has_strays: bool,
+    has_held: bool,
+}
+
+impl RunningTally {
+    /// Counts new items, and says whether the tally is sure to hold. If not, it must be compared in full.
+    pub(crate) fn add(&mut self, tally: &Tally, new: &[Target], describe: Describe) -> bool {
+        self.items_seen += new.len();
+        self.groups.resize(tally.groups().len(), [0; 2]);
+        for item in new {
+            let mut is_named = false;
+            for (group, counts) in
+                tally.groups().iter().zip(&mut self.groups).filter(|(group, _)| group.selector.names(item))
+            {
+                counts[usize::from(!group.describes(item, describe))] += 1;
+                is_named = true;
+            }
+            self.has_strays |= !is_named;
+        }
+        let holds = |(group, [described, others]): (&Group, &[usize; 2])| group.holds_of(*described, *others, false);
+        match tally {
+            _ if std::mem::replace(&mut self.has_held, true) && new.is_empty() => true,
+            Tally::Total(count) => count.holds(&self.items_seen.into()),
+            Tally::List(..) => false,
+            Tally::Groups(groups) => !self.has_strays && groups.iter().zip(&self.groups).all(holds),
+        }
+    }
+}
+
 /// Finds items by label without a search for each name.
 struct Index<'a> {
-    items: &'a [Item],
+    items: &'a [Target],
     by_label: BTreeMap<Name, Vec<usize>>,
     /// By id and by `launch#N`, made if a name is no label.
     by_identity: OnceCell<HashMap<Name, Vec<usize>>>,
 }
 
 impl<'a> Index<'a> {
-    fn new(items: &'a [Item]) -> Self {
+    fn new(items: &'a [Target]) -> Self {
         let mut by_label = BTreeMap::<_, Vec<_>>::new();
         items.iter().enumerate().for_each(|(at, item)| by_label.entry(item.label.clone()).or_default().push(at));
         Self { items, by_label, by_identity: OnceCell::new() }
@@ -226,19 +286,20 @@ impl<'a> Index<'a> {
     }
 }
 
-fn compare_list(selectors: &[Selector], items: &[Item], repeats: Repeats) -> Option<Yaml> {
+fn compare_list(selectors: &[Selector], items: &[Target], repeats: Repeats) -> Option<Yaml> {
     let index = Index::new(items);
-    let mut left: Vec<_> = items.iter().map(|item| if repeats == Repeats::Count { item.times } else { 1 }).collect();
+    let mut seen = foldhash::HashSet::default();
+    let mut left: Vec<_> = items.iter().map(|item| repeats == Repeats::Count || seen.insert(&item.id)).collect();
     let mut served = vec![false; selectors.len()];
     // Names take their own first; only patterns can compete for an item.
     let (wild, exact): (Vec<_>, Vec<_>) = (0..selectors.len()).partition(|at| selectors[*at].is_wild());
     for want in exact {
-        if let Some(at) = index.matching(&selectors[want]).into_iter().find(|at| left[*at] > 0) {
-            (left[at], served[want]) = (left[at] - 1, true);
+        if let Some(at) = index.matching(&selectors[want]).into_iter().find(|at| left[*at]) {
+            (left[at], served[want]) = (false, true);
         }
     }
     let rest: Vec<_> =
-        items.iter().zip(left).flat_map(|(item, times)| std::iter::repeat_n(item.label.as_str(), times)).collect();
+        items.iter().zip(left).filter(|(_, is_left)| *is_left).map(|(item, _)| item.label.as_str()).collect();
     let serves = pair_names(&wild.iter().map(|want| &selectors[*want].pattern).collect::<Vec<_>>(), &rest);
     serves.iter().flatten().for_each(|want| served[wild[*want]] = true);
     if !served.contains(&false) && !serves.contains(&None) {
@@ -249,7 +310,7 @@ fn compare_list(selectors: &[Selector], items: &[Item], repeats: Repeats) -> Opt
     Some(kept.chain(unexpected).collect())
 }
 
-fn compare_groups(groups: &[Group], items: &[Item], describe: Describe, notes: &mut Vec<String>) -> Option<Yaml> {
+fn compare_groups(groups: &[Group], items: &[Target], describe: Describe, notes: &mut Vec<String>) -> Option<Yaml> {
     let index = Index::new(items);
     let mut covered = vec![false; items.len()];
     let mut differences = Vec::new();
@@ -264,7 +325,7 @@ fn compare_groups(groups: &[Group], items: &[Item], describe: Describe, notes: &
     let mut actual = Group::rewrite(groups, differences);
     for (item, _) in items.iter().zip(covered).filter(|(_, covered)| !covered) {
         let count = actual.entry(item.label.as_str().into()).or_insert(0.into());
-        *count = (count.as_u64().unwrap_or_default() + item.times as u64).into();
+        *count = (count.as_u64().unwrap_or_default() + 1).into();
     }
     Some(Yaml::Mapping(actual))
 }

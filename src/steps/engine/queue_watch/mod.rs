@@ -241,7 +241,7 @@ impl QueueWatch {
         }
         news.drain(..).for_each(|news| self.hear(cluster, news));
         // A launch that crossed a change of the totals, or that waited on the wire, was right when it was made.
-        let is_holding = world.wire.holds_calls || world.wire.holds_events;
+        let is_holding = world.wire.is_holding();
         let raced = std::mem::replace(&mut self.was_holding, is_holding) || is_holding || agents_changed;
         if raced || !self.asks_queue || !world.is_running() {
             Ok(())

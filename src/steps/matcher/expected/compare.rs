@@ -3,24 +3,25 @@
 use serde_json::Value as Json;
 
 use super::{Expected, Lookup, Order, Part, Test};
-use crate::model::{Pattern, Ports};
+use crate::model::{Name, Pattern, Ports};
 use crate::spec::IN_PLACE;
 use crate::spec::yaml::{Mapping, Yaml, to_yaml};
-use crate::steps::matcher::Unit;
 use crate::steps::matcher::pairing::{pair_names, pair_up};
+use crate::steps::matcher::{Shape, Unit};
+
+type Entries = serde_json::Map<String, Json>;
 
 static ZERO: std::sync::LazyLock<Json> = std::sync::LazyLock::new(|| 0.into());
 
 impl Expected {
     /// The keys of the answer that it looks at.
     pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
-        let parts = if let Test::Parts { parts, .. } = &self.test { parts.as_slice() } else { &[] };
-        parts.iter().map(|part| if part.lookup == Lookup::InPlace { IN_PLACE } else { &part.key })
+        self.parts().iter().map(|part| if part.lookup == Lookup::InPlace { IN_PLACE } else { &part.key })
     }
 
     pub(crate) fn holds(&self, actual: &Json) -> bool {
         match &self.test {
-            Test::Null => actual.is_null(),
+            Test::Null(_) => actual.is_null(),
             Test::Bool(wanted) => actual.as_bool() == Some(*wanted),
             Test::Equal(unit, wanted) => unit.of_answer(actual) == Some(*wanted),
             Test::Between(unit, ends) => unit.of_answer(actual).is_some_and(|number| {
@@ -35,7 +36,7 @@ impl Expected {
             Test::Choice(wanted) => actual.as_str().is_some_and(|text| text.eq_ignore_ascii_case(wanted)),
             Test::Ports(wanted) => serde_json::from_value::<Ports>(actual.clone()).is_ok_and(|ports| ports == *wanted),
             Test::Length(length) => actual.as_array().is_some_and(|items| length.holds(&items.len().into())),
-            Test::List(wanted, order) => actual.as_array().is_some_and(|found| match order {
+            Test::List(wanted, order, _) => actual.as_array().is_some_and(|found| match order {
                 Order::Same => wanted.len() == found.len() && wanted.iter().zip(found).all(|(want, it)| want.holds(it)),
                 Order::Any if wanted.len() != found.len() => false,
                 _ => paired(wanted, found).iter().flatten().count() == wanted.len(),
@@ -48,6 +49,19 @@ impl Expected {
         }
     }
 
+    /// Puts null in an answer's maps for each key that one of its patterns must cover, and that is not there.
+    pub(crate) fn add_missing_keys(&self, actual: &mut Json, missing: &impl Fn(&Pattern, &Entries) -> Vec<Name>) {
+        let Json::Object(entries) = actual else { return };
+        for part in self.parts() {
+            if part.lookup == Lookup::Pattern {
+                let keys = missing(&Pattern::new(part.key.clone()), entries);
+                keys.into_iter().for_each(|key| _ = entries.entry(key).or_insert(Json::Null));
+            } else if let Some(value) = entries.get_mut(part.key.as_str()) {
+                part.value.add_missing_keys(value, missing);
+            }
+        }
+    }
+
     /// The expectation as it would have to be written to hold: what matches stays as it is.
     pub(crate) fn observed(&self, actual: &Json) -> Yaml {
         match (&self.test, actual) {
@@ -55,8 +69,9 @@ impl Expected {
             (Test::Equal(_, _), _) if self.node.text().ends_with(|c: char| c.is_ascii_digit()) => to_yaml(actual),
             (Test::Equal(unit, _) | Test::Between(unit, _), _) => to_yaml(unit.show(actual)),
             (Test::Length(_), Json::Array(items)) => items.len().into(),
-            (Test::List(wanted, order), Json::Array(found)) => {
-                let list = observed_list(wanted, found, *order);
+            (Test::Null(shape), _) => as_expectation(actual, shape),
+            (Test::List(wanted, order, item), Json::Array(found)) => {
+                let list = observed_list(wanted, found, *order, item);
                 match self.node.entries() {
                     Some([(form, _)]) => Yaml::Mapping(Mapping::from_iter([(form.text().into(), list)])),
                     _ => list,
@@ -126,12 +141,12 @@ fn paired(wanted: &[Expected], found: &[Json]) -> Vec<Option<usize>> {
 }
 
 /// Matched items as written, each unmatched one against a leftover as its closest candidate, then the rest.
-fn observed_list(wanted: &[Expected], found: &[Json], order: Order) -> Yaml {
+fn observed_list(wanted: &[Expected], found: &[Json], order: Order, item: &Shape) -> Yaml {
     if order == Order::Same {
         return found
             .iter()
             .enumerate()
-            .map(|(at, it)| wanted.get(at).map_or_else(|| to_yaml(it), |want| want.observed(it)))
+            .map(|(at, it)| wanted.get(at).map_or_else(|| as_expectation(it, item), |want| want.observed(it)))
             .collect();
     }
     let serves = paired(wanted, found);
@@ -143,6 +158,25 @@ fn observed_list(wanted: &[Expected], found: &[Json], order: Order) -> Yaml {
         false => leftovers.next().map(|candidate| want.observed(candidate)),
     };
     let mut list: Vec<_> = wanted.iter().zip(served).filter_map(shown).collect();
-    list.extend(leftovers.filter(|_| order == Order::Any).map(to_yaml));
+    list.extend(leftovers.filter(|_| order == Order::Any).map(|it| as_expectation(it, item)));
     list.into()
+}
+
+/// A value as a spec would expect it: with its resources in place, and without what is absent.
+fn as_expectation(actual: &Json, shape: &Shape) -> Yaml {
+    let entry = |(key, value): (&String, &Json)| {
+        let field = shape.fields().iter().find(|field| field.name == key).map(|field| &field.shape);
+        let shape = if let Shape::Map(value) = shape { Some(&**value) } else { field };
+        Some((key.as_str().into(), as_expectation(value, shape.filter(|_| !value.is_null())?)))
+    };
+    match (shape, actual) {
+        (Shape::List(item), Json::Array(items)) => items.iter().map(|it| as_expectation(it, item)).collect(),
+        (Shape::Fields(_) | Shape::Resources | Shape::Map(_), Json::Object(entries)) => {
+            let has_in_place = shape.fields().iter().any(|field| field.in_place);
+            let in_place = actual[IN_PLACE].as_object().filter(|_| has_in_place).into_iter().flatten();
+            Yaml::Mapping(entries.iter().chain(in_place).filter_map(entry).collect())
+        }
+        (Shape::Number(unit), _) => to_yaml(unit.show(actual)),
+        _ => to_yaml(actual),
+    }
 }

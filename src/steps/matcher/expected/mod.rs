@@ -2,9 +2,9 @@
 
 mod compare;
 
-use num_rational::Ratio;
 use serde_json::Value as Json;
 
+use super::number::Number;
 use super::{Field, Shape, Unit};
 use crate::model::{Name, Pattern, Ports};
 use crate::spec::{Diagnostic, Kind, Node};
@@ -18,16 +18,18 @@ pub(crate) struct Expected {
 
 #[derive(Clone, Debug)]
 enum Test {
-    Null,
+    /// The shape is that of a value which is there after all.
+    Null(Box<Shape>),
     Bool(bool),
-    Equal(Unit, Ratio<i128>),
-    Between(Unit, Box<[Option<Ratio<i128>>; 2]>),
+    Equal(Unit, Number),
+    Between(Unit, Box<[Option<Number>; 2]>),
     AnyOf(Vec<Expected>),
     Text(Box<Pattern>),
     Choice(Name),
     Ports(Ports),
     Length(Box<Expected>),
-    List(Vec<Expected>, Order),
+    /// With the shape of its items.
+    List(Vec<Expected>, Order, Box<Shape>),
     /// If `whole`, whatever has no part must be zero or absent.
     Parts {
         parts: Vec<Part>,
@@ -76,17 +78,6 @@ impl Expected {
     }
 
     pub(crate) fn count(node: &Node, names: &mut Names) -> Result<Self, Diagnostic> {
-        let count = Self::any_count(node, names)?;
-        match &count.test {
-            Test::Between(_, ends) if **ends == [Some(0.into()), None] => {
-                Err(checks_nothing(node).with_help("no count is below 0"))
-            }
-            _ => Ok(count),
-        }
-    }
-
-    /// A count that may be `{min: 0}`, where that says which things are allowed at all.
-    pub(crate) fn any_count(node: &Node, names: &mut Names) -> Result<Self, Diagnostic> {
         let mut is_negative = false;
         node.each_scalar(&mut |text| is_negative |= text.starts_with('-'));
         if node.is_null() || is_negative {
@@ -95,12 +86,44 @@ impl Expected {
         Self::new(node, &Shape::Number(Unit::Count), names)
     }
 
+    /// A count that may be `{min: 0}`, where that says which things are allowed at all.
+    pub(crate) fn any_count(node: &Node, names: &mut Names) -> Result<Self, Diagnostic> {
+        match node.entries() {
+            Some([(key, least)]) if key.text() == "min" && least.text() == "0" => {
+                Ok(Self { node: node.clone(), test: Test::Between(Unit::Count, Box::new([Some(0.into()), None])) })
+            }
+            _ => Self::count(node, names),
+        }
+    }
+
+    /// The most that a count may be, if it is a zero or has a `max`.
+    pub(crate) fn upper_limit(&self) -> Option<usize> {
+        match &self.test {
+            Test::Equal(_, number) if *number == 0.into() => Some(0),
+            Test::Between(_, ends) => ends[1].map(|most| most.to_float() as usize),
+            _ => None,
+        }
+    }
+
+    /// Of a field that holds resources, those that it checks; `None` if it checks them as a whole.
+    pub(crate) fn named_resources(&self, field: &str) -> Option<Vec<&str>> {
+        let parts = self.parts().iter().find(|part| part.key == field).map(|part| &part.value);
+        let Some(bounded) = parts else { return Some(Vec::new()) };
+        let custom = bounded.parts().iter().flat_map(|part| part.value.parts());
+        let names = bounded.parts().iter().chain(custom).map(|part| part.key.as_str());
+        matches!(bounded.test, Test::Parts { whole: false, .. }).then(|| names.collect())
+    }
+
+    fn parts(&self) -> &[Part] {
+        if let Test::Parts { parts, .. } = &self.test { parts } else { &[] }
+    }
+
     pub(crate) fn new(node: &Node, shape: &Shape, names: &mut Names) -> Result<Self, Diagnostic> {
         let each = |items: &[Node], shape, names: &mut Names| -> Result<Vec<Self>, Diagnostic> {
             items.iter().map(|item| Self::new(item, shape, names)).collect()
         };
         let test = match (shape, &node.kind) {
-            _ if node.is_null() && *shape != Shape::Ports => Test::Null,
+            _ if node.is_null() && *shape != Shape::Ports => Test::Null(Box::new(shape.clone())),
             (Shape::Any, _) => return Self::new(node, &Self::shape_by_looks(node), names),
             (Shape::Bool, _) => Test::Bool(node.parse()?),
             (Shape::Ports, _) => Test::Ports(node.parse()?),
@@ -120,10 +143,11 @@ impl Expected {
                         .map(|(it, shape)| Self::new(it, shape, names))
                         .collect::<Result<_, _>>()?,
                     Order::Same,
+                    Box::new(Shape::Any),
                 ),
                 None => return Err(node.mismatch(format_args!("a list of {}", shapes.len()))),
             },
-            (Shape::List(item), Kind::List(items)) => Test::List(each(items, item, names)?, Order::Any),
+            (Shape::List(item), Kind::List(items)) => Test::List(each(items, item, names)?, Order::Any, item.clone()),
             (Shape::List(item), Kind::Map(entries)) if !has_only(node, &["min", "max"]) => {
                 node.check_keys(["in_order", "contains", "min", "max"])?;
                 let [(form, list)] = &entries[..] else {
@@ -131,10 +155,11 @@ impl Expected {
                 };
                 match (form.text(), list.expect_items("a list")?) {
                     ("contains", []) => return Err(checks_nothing(node)),
-                    ("contains", items) => Test::List(each(items, item, names)?, Order::Contained),
-                    (_, items) => Test::List(each(items, item, names)?, Order::Same),
+                    ("contains", items) => Test::List(each(items, item, names)?, Order::Contained, item.clone()),
+                    (_, items) => Test::List(each(items, item, names)?, Order::Same, item.clone()),
                 }
             }
+            (Shape::List(_), Kind::Map(_)) => Test::Length(Box::new(Self::count(node, names)?)),
             (Shape::List(_), _) => {
                 Test::Length(Box::new(Self::count(node, names).map_err(|_| node.mismatch("a list or its length"))?))
             }
@@ -186,7 +211,7 @@ impl Expected {
         }
     }
 
-    fn number(node: &Node, unit: Unit) -> Result<Ratio<i128>, Diagnostic> {
+    fn number(node: &Node, unit: Unit) -> Result<Number, Diagnostic> {
         let text = node.expect_scalar("a number or a bound")?;
         unit.read(text).map_err(|cause| node.error(cause).suggesting(text, [""; 0]))
     }
@@ -194,13 +219,27 @@ impl Expected {
     fn bound(node: &Node, unit: Unit) -> Result<Test, Diagnostic> {
         node.check_keys(["min", "max"])?;
         let end = |key| node.get(key).map(|value| Self::number(value, unit)).transpose();
-        match [end("min")?, end("max")?] {
+        let ([min, max], [least, most]) = ([end("min")?, end("max")?], unit.range());
+        let binds_below = min.is_some_and(|min| least.is_none_or(|least| min > least));
+        let binds_above = max.is_some_and(|max| most.is_none_or(|most| max < most));
+        match [min, max] {
             [None, None] => Err(checks_nothing(node).with_help("give `min`, `max` or both")),
             [Some(min), Some(max)] if min > max => Err(node.error("`min` is above `max`")),
-            [_, Some(max)] if unit == Unit::Share && max > 1.into() => Err(node
+            [_, Some(max)] if most.is_some_and(|most| max > most) => Err(node
                 .nearest("max")
                 .error("no share is above 1, so this bound checks nothing")
                 .with_help("write a percentage with `%`")),
+            _ if !binds_below && !binds_above => {
+                let range = if max.is_some() {
+                    "no share is above 1"
+                } else if unit == Unit::Count {
+                    "no count is below 0"
+                } else {
+                    "no amount is below 0"
+                };
+                Err(checks_nothing(node)
+                    .with_help(format!("{range}: give a bound that a wrong value would break, or leave it out")))
+            }
             ends => Ok(Test::Between(unit, Box::new(ends))),
         }
     }
@@ -217,7 +256,21 @@ impl Expected {
         let mut parts = Vec::new();
         for (key, value) in node.expect_entries("a map")? {
             let lookup = if key.text().contains('*') { Lookup::Pattern } else { Lookup::Key };
-            parts.push(Part { key: key.text().into(), lookup, value: Self::new(value, shape, names)? });
+            let is_field = shape.fields().iter().any(|field| field.name == "absent");
+            let value = match value.get("absent").filter(|_| has_only(value, &["absent"]) && !is_field) {
+                Some(absent) if absent.parse::<bool>()? => {
+                    Self { node: value.clone(), test: Test::Null(Box::new(shape.clone())) }
+                }
+                Some(absent) => {
+                    return Err(absent.error("`absent` can only be `true`").with_help("give the value instead"));
+                }
+                None if value.is_null() => {
+                    names.key(key);
+                    Self::new(value, shape, names)?
+                }
+                None => Self::new(value, shape, names)?,
+            };
+            parts.push(Part { key: key.text().into(), lookup, value });
         }
         Ok(Test::Parts { whole: parts.is_empty(), parts })
     }

@@ -1,10 +1,39 @@
 //! Requests and questions for any scheduler that has queues.
 
+mod partition;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(super) use partition::PartitionRead;
+
 use super::{Question, Request};
-use crate::model::{Fraction, Name, Resources};
+use crate::model::{Fraction, Name, Refusal, Resources};
+use crate::spec::Node;
+
+const UNKNOWN_QUEUE: &str = "unknown-queue";
+
+/// Refuses an override of a queue that the deployed file lacks. It would make a queue that has been renamed anew.
+pub(super) fn check_overrides(deployed: &Node, overrides: &Node) -> Result<(), Refusal> {
+    for (key, value) in overrides.entries().unwrap_or_default() {
+        let has = |queue: &Node| deployed.get("queues").is_some_and(|queues| queues.get(queue.text()).is_some());
+        let queues = value.entries().filter(|_| key.text() == "queues").unwrap_or_default();
+        if let Some((queue, _)) = queues.iter().find(|(queue, _)| !has(queue)) {
+            let (file, name) = (deployed.span.path().display(), queue.text());
+            return Err(Refusal::new(
+                UNKNOWN_QUEUE,
+                format!("{file} has no queue `{name}` for {} to change", queue.span),
+            ));
+        }
+        deployed.get(key.text()).map_or(Ok(()), |deployed| check_overrides(deployed, value))?;
+    }
+    Ok(())
+}
+
+/// What else a spec can do about a refusal.
+pub(super) fn remedy(refusal: &Refusal) -> Option<&'static str> {
+    (refusal.code == UNKNOWN_QUEUE).then_some("if the queue is meant to be new, make it with `add_queue`")
+}
 
 /// Changes a queue's share of its parent. What is not given stays as it is.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -84,8 +113,10 @@ pub struct QueueReading {
     #[schemars(extend("format" = "share"))]
     pub absolute_max_capacity: Option<Fraction>,
     /// What it uses, as a share of its guarantee.
+    #[schemars(extend("minimum" = 0))]
     pub used_capacity: Option<Fraction>,
     /// What it uses, as a share of the partition.
+    #[schemars(extend("minimum" = 0))]
     pub absolute_used_capacity: Option<Fraction>,
     /// What it is guaranteed, in the resources that are counted.
     pub guarantee: Option<Resources>,
