@@ -1,7 +1,7 @@
 //! The schedulers that come with schedspec.
 
+use crate::engine::Schedulers;
 use crate::schedulers::{capacity, scripted, service};
-use crate::steps::Schedulers;
 
 impl Schedulers {
     /// `capacity`, `service` and `scripted`, and with the `adapters` feature, `process` and `mesos`.

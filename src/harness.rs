@@ -10,11 +10,12 @@ use std::time::Instant;
 
 use libtest_mimic::{Arguments, Completion, Trial};
 
+use crate::engine::Schedulers;
+use crate::play::{Case, Options, locked};
 use crate::report::terminal::plain;
 use crate::report::{Destinations, Format, plain_errors};
-use crate::run::{Case, CaseOutcome, CaseRecord, Options, Run, Suite, Verdict, all_skipped, locked, run_cases};
+use crate::run::{CaseOutcome, CaseRecord, Run, Suite, Verdict, all_skipped, run_cases};
 use crate::spec::Diagnostic;
-use crate::steps::Schedulers;
 
 /// The whole `main` of a `harness = false` test target: runs each case of the specs in these files and folders
 /// as a test. It takes libtest's arguments, so `cargo test` and `cargo nextest run` both work. Finding no spec fails.

@@ -15,24 +15,26 @@ mod built_in;
 #[cfg(feature = "cli")]
 mod cli;
 mod cluster;
+mod engine;
 mod explore;
 mod harness;
+mod master;
 mod model;
+mod play;
 mod report;
 mod run;
 pub mod schedulers;
 mod spec;
 pub mod steps;
-mod world;
 
 #[cfg(feature = "cli")]
 pub use cli::cli;
+pub use engine::{Failure, FailureKind, OfferFrom, Question, Refers, Request, Schedulers};
 pub use harness::harness;
+pub use master::Definition;
 pub use model::*;
 pub use run::{CaseOutcome, CaseRecord, Run, StepOutcome, StepRecord, Verdict, run};
 pub use spec::{Details, Diagnostic, Span};
-#[doc(inline)]
-pub use steps::{Definition, Failure, FailureKind, OfferFrom, Question, Request, Schedulers};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -12,7 +12,7 @@ use tokio::runtime::Runtime;
 
 use super::group::Group;
 use super::program::Program;
-use crate::world::Fault;
+use crate::engine::SchedulerError;
 
 const KEPT_BYTES: usize = 8 << 10;
 const KEPT_LINES: usize = 40;
@@ -22,9 +22,9 @@ const READ_BYTES: usize = 64 << 10;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(5);
 
 /// A runtime that runs only while the case's own thread waits on it.
-pub(super) fn runtime() -> Result<Runtime, Fault> {
+pub(super) fn runtime() -> Result<Runtime, SchedulerError> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(|error| Fault::Broken(format!("cannot wait for a child: {error}")))
+    runtime.map_err(|error| SchedulerError::Broken(format!("cannot wait for a child: {error}")))
 }
 
 /// A pipe from a child: its end, and ours.
@@ -39,8 +39,8 @@ pub(super) fn pipe_in() -> io::Result<(OwnedFd, Sender)> {
     Ok((theirs.into_blocking_fd()?, ours))
 }
 
-pub(super) fn cannot_start(program: &Program, error: &io::Error) -> Fault {
-    Fault::Broken(format!("cannot start `{}` in {}: {error}", program.name(), program.folder().display()))
+pub(super) fn cannot_start(program: &Program, error: &io::Error) -> SchedulerError {
+    SchedulerError::Broken(format!("cannot start `{}` in {}: {error}", program.name(), program.folder().display()))
 }
 
 pub(super) struct Child {
@@ -66,12 +66,12 @@ impl Child {
         self.group.id()
     }
 
-    pub(super) fn status(&mut self) -> Result<Option<ExitStatus>, Fault> {
-        self.group.status().map_err(|error| Fault::Broken(error.to_string()))
+    pub(super) fn status(&mut self) -> Result<Option<ExitStatus>, SchedulerError> {
+        self.group.status().map_err(|error| SchedulerError::Broken(error.to_string()))
     }
 
     /// Reads what it prints until it ends. `who` names it in a failure.
-    pub(super) async fn watch(&mut self, who: &str) -> Result<ExitStatus, Fault> {
+    pub(super) async fn watch(&mut self, who: &str) -> Result<ExitStatus, SchedulerError> {
         // Its output closing is no sign: a grandchild can hold that open.
         let mut looks = tokio::time::interval_at(tokio::time::Instant::now() + BETWEEN_LOOKS, BETWEEN_LOOKS);
         while self.bytes_this_step <= MOST_BYTES_A_STEP {
@@ -82,7 +82,7 @@ impl Child {
                 },
             }
         }
-        Err(Fault::Broken(format!("{who} printed more than the limit of 256 MiB in one step")))
+        Err(SchedulerError::Broken(format!("{who} printed more than the limit of 256 MiB in one step")))
     }
 
     fn keep(&mut self, count: usize) {

@@ -2,6 +2,7 @@
 
 mod child;
 mod group;
+mod http;
 mod interrupt;
 mod mesos;
 #[cfg(test)]
@@ -9,10 +10,11 @@ mod mutations;
 mod numbers;
 mod process;
 mod program;
+mod threads;
 
 pub(crate) use interrupt::on_interrupt;
 
-use crate::steps::Schedulers;
+use crate::engine::Schedulers;
 
 pub(crate) fn schedulers() -> Schedulers {
     Schedulers::of(process::Process).with(Schedulers::of(mesos::Mesos))

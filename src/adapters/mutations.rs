@@ -66,16 +66,16 @@ fn has_parts(value: &serde_json::Value) -> bool {
 
 /// Plays a call on a cluster that has made one offer.
 pub(super) fn play(call: &crate::model::Call) {
-    use crate::cluster::{AgentSetup, Cluster, Heard};
+    use crate::engine::AgentSetup;
+    use crate::master::{Heard, Master};
     use crate::model::{Agent, Amount, Resources, Subscription};
 
     let total = Resources { disk: Amount::whole(4096), ports: "80-89".parse().unwrap(), ..Resources::new(4, 4096) };
     let info = Agent { name: "a1".into(), total: total.clone(), ..Agent::default() };
-    let mut cluster = Cluster::default();
-    assert!(cluster.add_agent(AgentSetup { info, resources: total.into(), own: Vec::new() }).is_ok());
-    cluster.subscribe(&Subscription::default());
-    assert!(cluster.allocate());
-    assert!(cluster.receive(call, Heard { sent: 2, confirmed: 2 }));
+    let mut master = Master::new(&[AgentSetup { info, resources: total.into(), own: Vec::new() }], 0);
+    master.subscribe(&Subscription::default());
+    assert!(master.allocate());
+    assert!(master.receive(call, Heard { sent: 2, confirmed: 2 }));
     assert!(!call.to_string().is_empty());
-    cluster.close_connection();
+    master.close_connection();
 }

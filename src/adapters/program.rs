@@ -9,9 +9,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
+use crate::engine::matcher::schema_of;
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
-use crate::steps::matcher::schema_of;
 
 const KEYS: [&str; 3] = ["command", "env", "dir"];
 

@@ -7,8 +7,9 @@ use std::time::Duration;
 use clap::{Args, Parser};
 
 use super::init::Template;
+use crate::play::Options;
 use crate::report::{Destinations, Format};
-use crate::run::{Options, Selection, Shard, Tags};
+use crate::run::{Selection, Shard, Tags};
 
 /// Declarative scenario tests for cluster schedulers.
 #[derive(Parser)]

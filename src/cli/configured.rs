@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::engine::{Declared, SchedulerKind, Schedulers, Syntax};
+use crate::play::Plan;
 use crate::report::printable;
-use crate::run::{Plan, Suite};
+use crate::run::Suite;
 use crate::spec::Diagnostic;
-use crate::steps::{Declared, SchedulerKind, Schedulers, Syntax};
 
 /// Each with its scheduler's name, and once however many specs declare it alike.
 #[derive(Default)]

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use super::arguments::ExploreArguments;
 use super::screen::Progress;
 use super::session::Session;
-use crate::explore::Settings;
+use crate::play::{Case, Settings};
 use crate::report::printable;
-use crate::run::{Case, Suite, Verdict, all_skipped};
+use crate::run::{Suite, Verdict, all_skipped};
 use crate::spec::Diagnostic;
 
 pub(super) fn explore(mut session: Session, arguments: &ExploreArguments) -> Verdict {

@@ -7,8 +7,8 @@ use std::path::Path;
 use serde_json::Value as Json;
 
 use super::arguments::InitArguments;
+use crate::engine::Schedulers;
 use crate::spec::Diagnostic;
-use crate::steps::Schedulers;
 
 const SCHEMA: &str = "schedspec.schema.json";
 const MANIFEST: &str = "Cargo.toml";

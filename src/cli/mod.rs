@@ -17,10 +17,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
+use crate::engine::Schedulers;
 use crate::report::terminal::Terminal;
 use crate::run::Verdict;
 use crate::spec::Diagnostic;
-use crate::steps::Schedulers;
 use arguments::Command;
 use session::Session;
 

@@ -6,8 +6,8 @@ use serde_json::Value as Json;
 
 use super::configured::{self, Steps};
 use super::keywords::{alternatives, description, in_place, required, types};
+use crate::engine::{Manual, Schedulers, StepKind, Syntax};
 use crate::spec::{Diagnostic, IN_PLACE};
-use crate::steps::{Manual, Schedulers, Syntax, catalog};
 
 /// The scheduler that the examples of the steps for every scheduler run under.
 const EXAMPLE_SCHEDULER: &str = "capacity";
@@ -31,11 +31,15 @@ struct Section<'a> {
 fn sections<'a>(schedulers: &'a Schedulers, configured: &Steps) -> Vec<Section<'a>> {
     let example = schedulers.iter().find(|kind| kind.name() == EXAMPLE_SCHEDULER);
     let example_setup = example.map_or("", |kind| kind.manual().example_setup);
-    let manual =
-        Manual { summary: "Actions on the cluster, and expectations of it.", example_setup, configuration: None };
+    let section = |name, summary, steps: &[StepKind]| {
+        let manual = Manual { summary, example_setup, configuration: None };
+        Section { name, manual, steps: steps.iter().map(StepKind::syntax).collect() }
+    };
+    let shared = section("Every scheduler", "Actions on the cluster, and expectations of it.", &crate::steps::SHARED);
+    let back_ends = schedulers.back_ends().map(|it| section(it.title, it.summary, it.steps[1]));
     let own =
         schedulers.iter().map(|kind| Section { name: kind.name(), manual: kind.manual(), steps: configured.of(kind) });
-    [Section { name: "Every scheduler", manual, steps: catalog::syntax().collect() }].into_iter().chain(own).collect()
+    [shared].into_iter().chain(back_ends).chain(own).collect()
 }
 
 /// The choices that a value has, if it is one of a few words.
@@ -154,8 +158,11 @@ pub(super) fn markdown(schedulers: &Schedulers) -> String {
 
 /// A line for each step, or all about the step or scheduler of one name.
 pub(super) fn plain(schedulers: &Schedulers, name: Option<&str>, paths: Vec<PathBuf>) -> Result<String, Diagnostic> {
-    let configured =
-        if name.is_some_and(catalog::is_built_in) { Steps::default() } else { configured::steps(schedulers, paths)? };
+    let configured = if name.is_some_and(|name| schedulers.back_ends().any(|it| it.step(name).is_some())) {
+        Steps::default()
+    } else {
+        configured::steps(schedulers, paths)?
+    };
     let sections = sections(schedulers, &configured);
     let steps = || sections.iter().flat_map(|section| section.steps.iter().map(move |step| (section.name, step)));
     let width = steps().map(|(_, step)| step.name.len()).max().unwrap_or(0);

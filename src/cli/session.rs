@@ -7,10 +7,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::arguments::Common;
 use super::screen::{self, Output, Progress};
+use crate::engine::{Library, Schedulers};
+use crate::play::Options;
 use crate::report::Destinations;
-use crate::run::{Library, Options, Run, Selection, Suite, Verdict};
+use crate::run::{Run, Selection, Suite, Verdict};
 use crate::spec::{Diagnostic, Files};
-use crate::steps::Schedulers;
 
 pub(super) struct Session {
     pub schedulers: Schedulers,

@@ -1,32 +1,18 @@
-//! One agent, and the ledger of what it has.
+//! The agents, and whether each can be reached.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
-use super::executors::Executors;
-use super::offers::AgentOffers;
-use super::timeouts::TimeoutKey;
-use super::{AgentIndex, Cluster, TaskIndex};
-use crate::model::{Agent, Lot, Name, Pool, Reservation};
+use super::{AgentIndex, Change, Cluster};
+use crate::model::{Agent, Name};
 
-/// An agent as it joins.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct AgentSetup {
-    pub info: Agent,
-    /// Its total, split into what is and is not reserved.
-    pub resources: Pool,
-    /// The reservations and volumes among those that belong to the scheduler under test.
-    pub own: Vec<Lot>,
-}
-
-/// How the master stands with an agent.
+/// Whether the control plane can reach an agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Presence {
     Up,
-    /// Its connection broke, and the master has not given up yet (M45).
+    /// Its connection broke, and the master has not given up yet.
     Disconnected,
-    /// It has not registered with the master that took over (M44).
+    /// It has not registered with the master that took over.
     Recovering,
     Unreachable,
     Gone,
@@ -53,58 +39,6 @@ impl Presence {
 pub(crate) struct AgentState {
     pub info: Agent,
     pub presence: Presence,
-    /// What is neither offered nor in use.
-    pub(super) idle: Pool,
-    /// Its active tasks, and the ended ones that the master still holds.
-    pub(super) tasks: BTreeSet<TaskIndex>,
-    pub(super) executors: Executors,
-    pub(super) offers: AgentOffers,
-    /// The dynamic reservations that the scheduler under test made, volumes as plain disk.
-    pub(super) own: Pool,
-    /// Every volume, and whether it is that scheduler's.
-    pub(super) volumes: BTreeMap<VolumeKey, (Lot, bool)>,
-    /// The names of the tasks that have been launched on each dynamic reservation.
-    pub(super) launched_on: BTreeMap<Arc<Reservation>, BTreeSet<Name>>,
-    /// The number of the event that told of its loss.
-    pub(super) loss_notice: u64,
-    pub(super) give_up: Option<TimeoutKey>,
-}
-
-/// A volume's id and role, which together are unique on its agent.
-pub(super) type VolumeKey = (Name, Name);
-
-pub(super) fn volume_key(lot: &Lot) -> Option<VolumeKey> {
-    Some((lot.volume.as_ref()?.id.clone(), lot.reservation.as_ref()?.role.clone()))
-}
-
-impl AgentState {
-    pub(super) fn new(setup: AgentSetup) -> Self {
-        let entry = |lot: &Lot| Some((volume_key(lot)?, (lot.clone(), setup.own.contains(lot))));
-        Self {
-            volumes: setup.resources.lots().iter().filter_map(entry).collect(),
-            own: setup.own.iter().filter(|lot| lot.is_dynamic()).map(Lot::without_volume).collect(),
-            info: setup.info,
-            presence: Presence::Up,
-            idle: setup.resources,
-            tasks: BTreeSet::new(),
-            executors: Executors::default(),
-            offers: AgentOffers::default(),
-            launched_on: BTreeMap::new(),
-            loss_notice: 0,
-            give_up: None,
-        }
-    }
-
-    pub(crate) fn volumes(&self) -> impl Iterator<Item = &Lot> {
-        self.volumes.values().map(|(lot, _)| lot)
-    }
-}
-
-/// Where an agent's resources are. The three parts always sum to its total.
-pub(crate) struct Ledger {
-    pub idle: Pool,
-    pub offered: Pool,
-    pub used: Pool,
 }
 
 impl Cluster {
@@ -120,22 +54,32 @@ impl Cluster {
         self.agent_names.get(name).copied()
     }
 
-    pub(crate) fn ledger(&self, agent: AgentIndex) -> Ledger {
-        let state = &self.agents[agent];
-        let tasks = state.tasks.iter().map(|task| &self.tasks[*task]).filter(|task| task.state.is_active());
-        let executors = state.executors.pools();
-        let lots = |pool: &Pool| pool.clone();
-        Ledger {
-            idle: state.idle.clone(),
-            offered: self.offered_pools(agent).flat_map(lots).collect(),
-            used: tasks.map(|task| &task.resources).chain(executors).flat_map(lots).collect(),
+    pub(crate) fn add_agent(&mut self, info: Agent) -> Result<AgentIndex, String> {
+        let agent = self.agents.len();
+        if self.agent_names.contains_key(&info.name) {
+            return Err(format!("the cluster has had an agent {}, and a name is never used twice", info.name));
         }
+        self.agent_names.insert(info.name.clone(), agent);
+        self.partitions.insert(info.label.clone());
+        self.agents.push(AgentState { info, presence: Presence::Up });
+        self.changed(Change::Agent(agent));
+        Ok(agent)
     }
 
-    /// Hands resources back to the allocator.
-    pub(super) fn release(&mut self, agent: AgentIndex, resources: Pool) {
-        self.agents[agent].idle.merge(resources);
-        self.stirred_agents.push(agent);
-        self.consider_offering(agent);
+    /// Gives an agent other resources or attributes, and returns what it was.
+    pub(crate) fn replace_agent(&mut self, agent: AgentIndex, info: Agent) -> Agent {
+        self.changed(Change::Agent(agent));
+        std::mem::replace(&mut self.agents[agent].info, info)
+    }
+
+    pub(crate) fn set_presence(&mut self, agent: AgentIndex, presence: Presence) {
+        self.agents[agent].presence = presence;
+        self.changed(Change::Agent(agent));
+    }
+
+    /// Says how an agent is, if that is not as a step needs it.
+    pub(crate) fn require(&self, agent: AgentIndex, allowed: impl Fn(Presence) -> bool) -> Result<(), String> {
+        let AgentState { info, presence } = &self.agents[agent];
+        if allowed(*presence) { Ok(()) } else { Err(format!("agent {} is {}", info.name, presence.describe())) }
     }
 }

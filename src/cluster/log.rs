@@ -35,6 +35,10 @@ impl<T> Log<T> {
         self.0.push((mark, entry));
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     fn before(&self, mark: Mark) -> usize {
         self.0.partition_point(|(at, _)| *at < mark)
     }

@@ -1,9 +1,37 @@
-//! What agents do when the cluster plays by itself: tasks start, become ready, finish and die.
+//! What agents do when the cluster plays by itself: tasks start, become ready, finish and stop.
 
+use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
 use super::{Cluster, Presence, Report, TaskIndex};
-use crate::model::{Pattern, TaskState};
+use crate::model::{Name, Pattern, PatternMap, TaskState};
+
+/// A stretch of a task's life whose length a spec can give.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Phase {
+    /// From when it starts running until it finishes.
+    Running,
+    /// From when its agent is told to kill it until it has stopped.
+    Stopping,
+}
+
+#[derive(Default)]
+struct Timetable {
+    lengths: PatternMap<Duration>,
+    ends: BTreeSet<(Duration, TaskIndex)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Progress {
+    /// Whether agents report `killing` before `killed`.
+    pub reports_killing: bool,
+    /// Tasks whose agents may have something to report now.
+    due: VecDeque<TaskIndex>,
+    /// One for each phase.
+    timetables: [Timetable; 2],
+}
+
+const PHASES: [Phase; 2] = [Phase::Running, Phase::Stopping];
 
 impl Cluster {
     /// What the task's agent would report next if left alone, now.
@@ -13,28 +41,34 @@ impl Cluster {
         if !record.is_active() || self.agents[record.agent].presence != Presence::Up {
             return None;
         }
+        let is_over = |phase| self.end_of(phase, task).map(|time| time <= self.now);
+        let is_stopping = record.is_being_killed() || record.state == Killing;
         match record.state {
-            Running if record.is_being_killed() && self.profile().killing_state => Some(Killing.into()),
-            state if record.is_being_killed() || state == Killing => Some(Killed.into()),
-            Staging | Starting => Some(Running.into()),
-            _ if record.ready == Some(false) => Some(Report { ready: Some(true), ..Running.into() }),
-            _ => self.finish_time(task).filter(|time| *time <= self.now).map(|_| Finished.into()),
+            Running if is_stopping && self.progress.reports_killing => Some(Killing.into()),
+            _ if is_stopping && is_over(Phase::Stopping) != Some(false) => Some(Killed.into()),
+            Staging | Starting if !is_stopping => Some(Running.into()),
+            Running if record.ready == Some(false) && !is_stopping => {
+                Some(Report { ready: Some(true), ..Running.into() })
+            }
+            _ => (is_over(Phase::Running) == Some(true)).then(|| Finished.into()),
         }
     }
 
     /// Notes that a task may have something to report.
-    pub(super) fn stir(&mut self, task: TaskIndex) {
+    pub(crate) fn plan_report(&mut self, task: TaskIndex) {
         if self.natural_report(task).is_some() {
-            self.restless.push_back(task);
+            self.progress.due.push_back(task);
         }
     }
 
     /// The next report that is due now, on any agent.
     pub(crate) fn next_report(&mut self) -> Option<(TaskIndex, Report)> {
-        while self.finishing.first().is_some_and(|(time, _)| *time <= self.now) {
-            self.restless.extend(self.finishing.pop_first().map(|(_, task)| task));
+        for Timetable { ends, .. } in &mut self.progress.timetables {
+            while ends.first().is_some_and(|(time, _)| *time <= self.now) {
+                self.progress.due.extend(ends.pop_first().map(|(_, task)| task));
+            }
         }
-        while let Some(task) = self.restless.pop_front() {
+        while let Some(task) = self.progress.due.pop_front() {
             if let Some(report) = self.natural_report(task) {
                 return Some((task, report));
             }
@@ -42,26 +76,47 @@ impl Cluster {
         None
     }
 
-    /// When the next task is due to finish.
-    pub(crate) fn next_finish(&self) -> Option<Duration> {
-        self.finishing.first().map(|(time, _)| *time)
+    /// When this phase next ends for some task.
+    pub(crate) fn next_end(&self, phase: Phase) -> Option<Duration> {
+        self.progress.timetables[phase as usize].ends.first().map(|(time, _)| *time)
     }
 
-    /// Gives matching tasks a running time. Of several patterns that match, the last one given counts.
-    pub(crate) fn finish_after(&mut self, tasks: Pattern, running_for: Duration) {
-        let launched: Vec<_> = tasks.select(&self.task_names).map(|(_, task)| *task).collect();
-        self.lifetimes.insert(tasks, running_for);
-        launched.into_iter().for_each(|task| self.plan_finish(task));
+    /// Says how long a phase takes for matching tasks. Of several patterns that match, the last one given counts.
+    pub(crate) fn set_length(&mut self, phase: Phase, tasks: Pattern, length: Duration) {
+        let launched = tasks.select(&self.task_names).map(|(_, task)| *task);
+        let active: Vec<_> = launched.filter(|task| self.tasks[*task].is_active()).collect();
+        active.iter().for_each(|task| self.cancel_timed_reports(*task));
+        self.progress.timetables[phase as usize].lengths.insert(tasks, length);
+        active.into_iter().for_each(|task| self.plan_timed_reports(task));
     }
 
-    pub(super) fn plan_finish(&mut self, task: TaskIndex) {
-        if let Some(time) = self.finish_time(task) {
-            self.finishing.insert((time, task));
+    pub(super) fn plan_timed_reports(&mut self, task: TaskIndex) {
+        for phase in PHASES {
+            let end = self.end_of(phase, task);
+            self.progress.timetables[phase as usize].ends.extend(end.map(|time| (time, task)));
         }
     }
 
-    fn finish_time(&self, task: TaskIndex) -> Option<Duration> {
+    pub(super) fn cancel_timed_reports(&mut self, task: TaskIndex) {
+        for phase in PHASES {
+            self.end_of(phase, task).map(|time| self.progress.timetables[phase as usize].ends.remove(&(time, task)));
+        }
+    }
+
+    fn end_of(&self, phase: Phase, task: TaskIndex) -> Option<Duration> {
         let record = &self.tasks[task];
-        Some(record.running_since? + *self.lifetimes.get(&record.name)?)
+        let start = if phase == Phase::Running { record.running_since } else { record.killed_at };
+        Some(start? + *self.progress.timetables[phase as usize].lengths.get(&record.name)?)
+    }
+
+    /// Whether the task of this name has a running time, and is waiting or active.
+    pub(crate) fn is_unfinished(&self, name: &Name) -> bool {
+        self.in_patterns(name).is_some_and(|target| target.task.is_none_or(|task| self.tasks[task].is_active()))
+            && self.progress.timetables[Phase::Running as usize].lengths.get(name).is_some()
+    }
+
+    /// The last such task by name, which tends to be the last to finish.
+    pub(crate) fn unfinished_task(&self) -> Option<&Name> {
+        self.requests.keys().rev().chain(self.task_names.keys().rev()).find(|name| self.is_unfinished(name))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::{Change, Cluster, Target, TaskIndex};
 use crate::model::{Name, Pattern};
@@ -30,7 +31,8 @@ impl Origin {
 const JOB_SEPARATORS: [char; 7] = ['-', '.', '_', '/', ':', '#', '['];
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Request {
+pub(crate) struct TaskRequest {
+    pub time: Duration,
     /// Its place in the order of asking.
     pub number: u32,
     pub origin: Origin,
@@ -38,7 +40,7 @@ pub(crate) struct Request {
     pub withdrawn: bool,
 }
 
-pub(super) type Requests = BTreeMap<Name, Request>;
+pub(super) type Requests = BTreeMap<Name, TaskRequest>;
 
 impl Cluster {
     /// Notes tasks that the scheduler has taken on. It has made the launches from `first_launch` on since it was asked.
@@ -47,7 +49,7 @@ impl Cluster {
         self.may_have_jobs |= may_be_job;
         let mut waiting = Vec::with_capacity(names.len());
         for name in names.iter() {
-            let request = Request { number: self.requests_made, origin, withdrawn: false };
+            let request = TaskRequest { time: self.now, number: self.requests_made, origin, withdrawn: false };
             self.requests_made = self.requests_made.wrapping_add(1);
             match self.task_names.get(name).map(|task| (*task, &self.tasks[*task])) {
                 Some((task, _)) if task >= first_launch => self.tasks[task].request = request,
@@ -64,7 +66,7 @@ impl Cluster {
             true => self.requests.append(&mut waiting.into_iter().collect()),
             false => self.requests.extend(waiting),
         }
-        self.changes.push(Change::Requested(Arc::clone(names)));
+        self.log(Change::Requested(Arc::clone(names)));
     }
 
     /// Takes the tasks of a new configuration, and withdraws those that only an earlier one asked for.
@@ -82,12 +84,12 @@ impl Cluster {
     pub(crate) fn withdraw_request(&mut self, name: &Name) {
         if let Some(request) = self.requests.get_mut(name).filter(|request| !request.withdrawn) {
             request.withdrawn = true;
-            self.changes.push(Change::Requested([name.clone()].into()));
+            self.log(Change::Requested([name.clone()].into()));
         }
     }
 
     /// The request for a task, if no launch has answered it.
-    pub(crate) fn open_request(&self, name: &str) -> Option<&Request> {
+    pub(crate) fn open_request(&self, name: &str) -> Option<&TaskRequest> {
         self.requests.get(name)
     }
 
@@ -105,17 +107,19 @@ impl Cluster {
     }
 
     /// Takes the request that a launch answers. For a task that the scheduler made up, that may be its job's.
-    pub(super) fn answer_request(&mut self, name: &Name) -> Request {
+    pub(super) fn answer_request(&mut self, name: &Name) -> TaskRequest {
         if let Some(request) = self.requests.remove(name) {
             return request;
         }
         for job in name.match_indices(JOB_SEPARATORS).filter(|_| self.may_have_jobs).map(|(end, _)| &name[..end]) {
             if self.requests.get(job).is_some_and(|request| request.origin.may_be_job()) {
-                self.changes.extend(self.requests.remove_entry(job).map(|(job, _)| Change::Requested([job].into())));
+                self.changes
+                    .list
+                    .extend(self.requests.remove_entry(job).map(|(job, _)| Change::Requested([job].into())));
             }
         }
         let origin = self.task_names.get(name).map(|earlier| self.tasks[*earlier].request.origin).unwrap_or_default();
-        Request { origin, ..Request::default() }
+        TaskRequest { time: self.now, origin, ..TaskRequest::default() }
     }
 
     fn has_launched_job(&self, job: &str) -> bool {

@@ -1,12 +1,10 @@
-//! One launch of a task, and how it moves from state to state (M34 to M36).
+//! One launch of a task, and how it moves from state to state.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::Duration;
 
-use super::updates::Resend;
-use super::{AgentIndex, Change, Cluster, Presence, Request, TaskIndex};
-use crate::model::{Executor, Labels, Lot, Name, Pool, Task, TaskState, UpdateId};
+use super::{AgentIndex, Change, Cluster, Presence, TaskIndex, TaskRequest};
+use crate::model::{Labels, Name, Pool, Task, TaskState};
 
 /// What an agent says of a task.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,72 +37,50 @@ impl Target {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Kill {
-    #[default]
-    None,
-    /// The master holds it for an agent that is not connected (M41).
-    Waiting,
-    Delivered,
-}
-
 #[derive(Debug)]
 pub(crate) struct TaskRecord {
     pub name: Name,
     pub id: Name,
     pub agent: AgentIndex,
-    pub request: Request,
+    pub request: TaskRequest,
     pub resources: Pool,
-    pub executor: Option<Arc<Executor>>,
     pub env: Labels,
     pub queue: Option<Name>,
     pub admitted_earlier: bool,
+    pub readiness_check: bool,
     pub ready: Option<bool>,
     pub healthy: Option<bool>,
     /// Whether the cluster took the launch. One that it refused never used anything.
     pub started: bool,
-    /// The state on its agent, whatever the master can see of that.
-    pub(super) state: TaskState,
-    pub(super) readiness_check: bool,
-    pub(super) framework: usize,
-    /// The first task of its group.
-    pub(super) group: Option<TaskIndex>,
-    pub(super) kill: Kill,
-    pub(super) running_since: Option<Duration>,
-    /// Whether the master still has a record of it (M30, M39).
-    pub(super) held: bool,
-    /// The last update that was passed on to the scheduler.
-    pub(super) forwarded: Option<(Report, UpdateId)>,
-    /// Set while that update is unacknowledged.
-    pub(super) resend: Option<Box<Resend>>,
-    pub(super) acknowledgement_in_doubt: bool,
+    /// The state on its agent, whether or not that can be reached.
+    pub state: TaskState,
+    pub launched_at: Duration,
+    pub running_since: Option<Duration>,
+    /// When its agent was told to kill it.
+    pub killed_at: Option<Duration>,
+    pub ended_at: Option<Duration>,
 }
 
 impl TaskRecord {
-    pub(super) fn new(task: &Task, agent: AgentIndex, framework: usize) -> Self {
+    pub(crate) fn new(task: &Task, agent: AgentIndex, now: Duration) -> Self {
         Self {
             name: task.name.clone(),
             id: task.id.clone(),
             agent,
-            request: Request::default(),
+            request: TaskRequest::default(),
             resources: task.resources.clone(),
-            executor: task.executor.clone(),
             env: task.env.clone(),
             queue: task.queue.clone(),
             admitted_earlier: task.admitted_earlier,
+            readiness_check: task.readiness_check,
             ready: None,
             healthy: None,
             started: true,
             state: TaskState::Staging,
-            readiness_check: task.readiness_check,
-            framework,
-            group: None,
-            kill: Kill::None,
+            launched_at: now,
             running_since: None,
-            held: true,
-            forwarded: None,
-            resend: None,
-            acknowledgement_in_doubt: false,
+            killed_at: None,
+            ended_at: None,
         }
     }
 
@@ -113,19 +89,8 @@ impl TaskRecord {
         self.state.is_active()
     }
 
-    /// Whether its agent has been told to kill it.
     pub(crate) fn is_being_killed(&self) -> bool {
-        self.kill == Kill::Delivered
-    }
-
-    /// Its own resources and its executor's.
-    pub(crate) fn footprint(&self) -> impl Iterator<Item = &Lot> {
-        self.resources.lots().iter().chain(self.executor.iter().flat_map(|executor| executor.resources.lots()))
-    }
-
-    /// The last state that the scheduler was sent by the task's agent.
-    pub(super) fn forwarded_report(&self) -> Report {
-        self.forwarded.as_ref().map_or(TaskState::Staging.into(), |(report, _)| report.clone())
+        self.killed_at.is_some()
     }
 }
 
@@ -139,9 +104,9 @@ impl Cluster {
         &self.task_names
     }
 
-    /// The framework's latest launch with this id.
+    /// The latest launch with this id.
     pub(crate) fn task_with_id(&self, id: &str) -> Option<TaskIndex> {
-        self.frameworks.current().and_then(|framework| framework.task_ids.get(id)).copied()
+        self.task_ids.get(id).copied()
     }
 
     /// A launch under its name.
@@ -156,7 +121,7 @@ impl Cluster {
         Target { label: label.clone(), id: id.clone(), task }
     }
 
-    /// The task's state as the master has it.
+    /// The task's state as the control plane sees it.
     pub(crate) fn state_of(&self, task: TaskIndex) -> TaskState {
         let task = &self.tasks[task];
         match self.agents[task.agent].presence {
@@ -177,7 +142,7 @@ impl Cluster {
             }
             Staging => "no update is sent for staging".into(),
             Unreachable | Unknown | GoneByOperator => "only the master says that, of an agent that it lost".into(),
-            Killing if !self.profile().killing_state => "the scheduler's profile lacks `killing_state`".into(),
+            Killing if !self.progress.reports_killing => "the scheduler's profile lacks `killing_state`".into(),
             Error | Dropped if *state != Staging => format!("it is already {state}"),
             Starting if *state != Staging => format!("it is already {state}"),
             Running if *state == Killing => "it is being killed".into(),
@@ -186,8 +151,29 @@ impl Cluster {
         Err(format!("{name} cannot become {next}: {cause}"))
     }
 
-    /// Applies what an agent reports, which [`Self::check_report`] has passed, and sends the update.
-    pub(crate) fn report(&mut self, task: TaskIndex, mut report: Report) {
+    pub(crate) fn agent_of(&self, task: TaskIndex) -> &super::AgentState {
+        &self.agents[self.tasks[task].agent]
+    }
+
+    /// Adds a task, which answers the request for its name. Returns it, and the earlier launch that had its id.
+    pub(crate) fn record(&mut self, mut record: TaskRecord) -> (TaskIndex, Option<TaskIndex>) {
+        record.request = self.answer_request(&record.name);
+        let task = self.tasks.len();
+        let earlier = self.task_ids.insert(record.id.clone(), task);
+        self.task_names.insert(record.name.clone(), task);
+        self.tasks.push(record);
+        (task, earlier)
+    }
+
+    /// Logs the launch of a task that has just been recorded.
+    pub(crate) fn note_launch(&mut self, task: TaskIndex) {
+        self.launches.push(self.mark, task);
+        self.changed(Change::Launched(task));
+        self.plan_report(task);
+    }
+
+    /// Takes over the results of a task's checks from a report, and adds to it those that it leaves out.
+    pub(crate) fn merge_checks(&mut self, task: TaskIndex, report: &mut Report) {
         let record = &mut self.tasks[task];
         if report.state == TaskState::Running {
             // Until its check has a result, a task says that it is not ready.
@@ -195,52 +181,30 @@ impl Cluster {
             report.healthy = report.healthy.or(record.healthy);
         }
         (record.ready, record.healthy) = (report.ready, report.healthy);
-        let state = report.state;
-        self.queue_update(task, report);
-        self.set_state(task, state);
     }
 
-    /// Changes a task's state with no word to the scheduler, and frees what an ended one held.
-    pub(super) fn set_state(&mut self, task: TaskIndex, state: TaskState) {
+    /// Changes a task's state, and says whether that ended it.
+    pub(crate) fn set_state(&mut self, task: TaskIndex, state: TaskState) -> bool {
         let record = &mut self.tasks[task];
-        let ended = record.is_active() && !state.is_active();
+        let ends = record.is_active() && !state.is_active();
         record.state = state;
-        if state == TaskState::Running && record.running_since.is_none() {
+        if ends {
+            record.ended_at = Some(self.now);
+            self.cancel_timed_reports(task);
+        } else if state == TaskState::Running && record.running_since.is_none() {
             record.running_since = Some(self.now);
-            self.plan_finish(task);
+            self.plan_timed_reports(task);
         }
         self.changed(Change::Task(task));
-        self.stir(task);
-        if ended {
-            let TaskRecord { agent, resources, executor, framework, .. } = &self.tasks[task];
-            let (agent, executor, framework) = (*agent, executor.clone(), *framework);
-            self.release(agent, resources.clone());
-            if let Some(executor) = executor {
-                self.leave_executor(agent, framework, &executor.id);
-            }
-        }
+        self.plan_report(task);
+        ends
     }
 
-    /// Drops the master's record of a task that has ended.
-    pub(super) fn forget(&mut self, task: TaskIndex) {
-        let record = &mut self.tasks[task];
-        record.held = false;
-        if let Some(resend) = record.resend.take() {
-            self.timeouts.cancel(resend.timeout);
-        }
-        self.agents[record.agent].tasks.remove(&task);
-    }
-
-    /// Ends a task on the master's own word, which needs no acknowledgement.
-    pub(super) fn end_at_master(&mut self, task: TaskIndex, state: TaskState, reason: Option<&'static str>) {
-        if let Some(reason) = reason
-            && self.tasks[task].forwarded_report().state.is_active()
-        {
-            self.tell_of(task, state.into(), reason);
-        }
-        if self.tasks[task].is_active() {
-            self.set_state(task, state);
-        }
-        self.forget(task);
+    /// Tells a task's agent to kill it.
+    pub(crate) fn begin_kill(&mut self, task: TaskIndex) {
+        self.tasks[task].killed_at.get_or_insert(self.now);
+        self.log(Change::Task(task));
+        self.plan_timed_reports(task);
+        self.plan_report(task);
     }
 }

@@ -1,39 +1,36 @@
 //! One run: the spec's steps, then moves, then healing and the final checks.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use super::Exploration;
-use super::config::Listed;
-use super::moves::{Compiler, Move};
+use super::compiler::Compiler;
 use crate::cluster::Presence;
-use crate::model::CallKind;
-use crate::run::{Case, Evidence, Plan, Play};
+use crate::engine::{
+    Activity, Body, ControlPlane, Failure, FailureKind, Move, Outcome, Stage, Step, Window, catch_panic,
+};
+use crate::play::{Case, Evidence, Exploration, Listed, Plan, Play};
 use crate::spec::Span;
-use crate::steps::{Body, Failure, FailureKind, Outcome, Stage, Step, Window};
-use crate::world::{Pulse, World, catch_panic};
 
 /// Where the moves of a run come from: a chooser, or a list to replay.
 pub(super) trait Mover {
-    fn next(&mut self, world: &World) -> Option<Move>;
+    fn next(&mut self, plane: &dyn ControlPlane) -> Option<Move>;
 
     /// Sees the world after the spec's own steps.
-    fn begin(&mut self, _world: &World) {}
+    fn begin(&mut self, _plane: &dyn ControlPlane) {}
 
     /// Says why the last move could not happen, if it could not.
     fn played(&mut self, _obstacle: Option<&str>) {}
 
     /// Sees the world after the last move, and the moves that are about to heal it.
-    fn healing(&mut self, _world: &World, _moves: &[Move]) {}
+    fn healing(&mut self, _plane: &dyn ControlPlane, _moves: &[Move]) {}
 
     /// Sees the end of a run that passed.
     fn finished(&mut self, _plan: &Plan, _stage: &Stage) {}
 }
 
 impl Mover for std::slice::Iter<'_, Move> {
-    fn next(&mut self, _: &World) -> Option<Move> {
+    fn next(&mut self, _: &dyn ControlPlane) -> Option<Move> {
         Iterator::next(self).cloned()
     }
 }
@@ -90,8 +87,7 @@ impl Broken {
     /// Names one folder in place of another.
     fn rename(&mut self, from: &TempDir, to: &TempDir) {
         let (from, to) = (from.path().to_string_lossy(), to.path().to_string_lossy());
-        let details = &mut *self.failure.diagnostic;
-        let texts = details.notes.iter_mut().chain([&mut details.message]).chain(&mut self.evidence.output);
+        let texts = Evidence::texts(Some(&mut self.failure), Some(&mut self.evidence)).into_iter();
         texts.for_each(|text| *text = text.replace(&*from, &to));
     }
 }
@@ -100,54 +96,34 @@ impl Broken {
 pub(super) struct Runner<'a> {
     case: &'a Case,
     plan: &'a Plan,
-    pulse: &'a Arc<Pulse>,
+    activity: &'a Arc<Activity>,
     compiler: Compiler,
 }
 
-/// What has been switched on at any time. It is switched off even if it has been used up, so that a shrunk spec
-/// also heals for a mended scheduler, which makes other calls.
-#[derive(Default)]
-struct Armed {
-    drops: BTreeSet<CallKind>,
-    crash: bool,
-}
-
-impl Armed {
-    fn observe(&mut self, world: &World) {
-        self.drops.extend(world.traps().dropping());
-        self.crash |= world.traps().is_crash_armed();
-    }
-
-    fn healing(&self, World { cluster, wire, .. }: &World) -> Vec<Move> {
-        let mut moves = Vec::new();
-        moves.extend((!self.drops.is_empty()).then(|| Move::Drop(self.drops.iter().copied().collect(), 0)));
-        moves.extend(self.crash.then_some(Move::DisarmCrash));
-        moves.extend(wire.is_holding().then_some(Move::Release));
-        moves.extend((!cluster.is_connected() && !cluster.is_torn_down()).then_some(Move::Reconnect));
-        let lost = cluster.agents().iter().filter(|agent| !matches!(agent.presence, Presence::Up | Presence::Gone));
-        moves.extend(lost.map(|agent| Move::ReturnAgent(agent.info.name.clone())));
-        moves
-    }
+/// The moves that end every fault and bring lost agents back.
+fn repairs(plane: &dyn ControlPlane) -> Vec<Move> {
+    let lost = plane.cluster().agents().iter().filter(|agent| !matches!(agent.presence, Presence::Up | Presence::Gone));
+    plane.healing().into_iter().chain(lost.map(|agent| Move::ReturnAgent(agent.info.name.clone()))).collect()
 }
 
 /// Plays a step as a spec would, and says why it could not happen if it could not. `run` is an expectation's window.
 fn play(step: &Step, stage: &mut Stage, run: &Window) -> Result<Option<String>, Failure> {
     match &step.body {
         Body::Action(action) => {
-            stage.act(&step.text, |stage| action.play(stage)).and_then(|()| stage.check_not_refused())?
+            stage.act(Some(step), |stage| action.play(stage)).and_then(|()| stage.check_not_refused())?
         }
         Body::Expectation(expectation) => {
             stage.check(expectation.as_ref(), run).map_err(|it| it.and(|error| step.place(error)))?
         }
     }
-    stage.world.end_step();
-    let note = stage.note.take();
-    Ok(std::mem::take(&mut stage.skipped).then(|| note.unwrap_or_default()))
+    stage.plane.end_step();
+    let note = stage.remarks.note.take();
+    Ok(std::mem::take(&mut stage.remarks.skipped).then(|| note.unwrap_or_default()))
 }
 
 impl<'a> Runner<'a> {
-    pub(super) fn new(case: &'a Case, plan: &'a Plan, exploration: &Exploration, pulse: &'a Arc<Pulse>) -> Self {
-        Self { case, plan, pulse, compiler: Compiler::new(&exploration.context) }
+    pub(super) fn new(case: &'a Case, plan: &'a Plan, exploration: &Exploration, activity: &'a Arc<Activity>) -> Self {
+        Self { case, plan, activity, compiler: Compiler::new(&exploration.context) }
     }
 
     pub(super) fn run(&mut self, mover: &mut dyn Mover) -> Option<Box<Broken>> {
@@ -170,53 +146,51 @@ impl<'a> Runner<'a> {
     }
 
     fn attempt(&mut self, plan: &Plan, mover: &mut dyn Mover, course: &mut Course) -> Outcome {
-        let mut play = Play::new(plan, self.pulse);
-        let outcome = self.play_through(plan, &mut play, mover, course);
-        match outcome {
+        let mut play = Play::new(plan, self.activity);
+        let mut outcome = self.play_through(plan, &mut play, mover, course);
+        match &mut outcome {
             Ok(()) => mover.finished(plan, &play.stage),
-            Err(_) => {
+            Err(failure) => {
                 (course.evidence, course.is_holding) =
-                    (Evidence::of(&mut play.stage.world), play.stage.world.wire.is_holding())
+                    (play.explain(None, failure), play.stage.plane.held_since().is_some())
             }
         }
-        outcome.and(play.stage.world.stop().map_err(Failure::from))
+        outcome.and(play.stage.plane.stop().map_err(Failure::from))
     }
 
     fn play_through(&mut self, plan: &Plan, play: &mut Play, mover: &mut dyn Mover, course: &mut Course) -> Outcome {
         let Course { moves, healing, phase, .. } = course;
         let Some(exploration) = &plan.exploration else { return Ok(()) };
         play.steps().map_err(|(_, failure)| failure)?;
-        self.pulse.set_step(None);
-        let (stage, mut armed) = (&mut play.stage, Armed::default());
-        stage.claimed.clear();
-        let run = &Window::since(stage.world.cluster.new_mark());
-        mover.begin(&stage.world);
+        self.activity.set_step(None);
+        let stage = &mut play.stage;
+        stage.tolerated.claimed.clear();
+        let run = &Window::since(stage.plane.cluster_mut().new_mark());
+        mover.begin(stage.plane.as_ref());
         exploration.always.iter().try_for_each(|Listed { step, .. }| self::play(step, stage, run).map(drop))?;
-        armed.observe(&stage.world);
-        while let Some(next) = mover.next(&stage.world) {
+        while let Some(next) = mover.next(stage.plane.as_ref()) {
             moves.push(next);
             let obstacle = self.play_move(&moves[moves.len() - 1], exploration, stage, run)?;
             // A listed action may have reached the scheduler before it was refused, so a replay needs it too.
             let is_listed = matches!(moves.last(), Some(Move::Listed(_)));
-            if obstacle.is_some() && !is_listed && stage.world.window.messages(stage.world.window.start).0.len() == 0 {
+            if obstacle.is_some() && !is_listed && stage.transcript().messages(stage.transcript().start).0.len() == 0 {
                 moves.pop();
             }
             mover.played(obstacle.as_deref());
-            armed.observe(&stage.world);
         }
         *phase = Phase::Healing;
-        let repairs = armed.healing(&stage.world);
-        mover.healing(&stage.world, &repairs);
+        let repairs = repairs(stage.plane.as_ref());
+        mover.healing(stage.plane.as_ref(), &repairs);
         for next in repairs {
             healing.push(next.clone());
             self.play_move(&next, exploration, stage, run)?;
         }
         *phase = Phase::Stabilizing;
         self::play(&exploration.stabilize.step, stage, run)?;
-        stage.wait_for_stillness()?;
+        stage.wait_for_silence()?;
         // A slow framework may call while one expectation waits, and so undo an earlier one.
         let mut checked_at = None;
-        while checked_at.replace(stage.world.calls_made()) != Some(stage.world.calls_made()) {
+        while checked_at.replace(stage.transcript().calls_made) != Some(stage.transcript().calls_made) {
             for (index, Listed { step, .. }) in exploration.eventually.iter().enumerate() {
                 *phase = Phase::Eventually(index);
                 self::play(step, stage, run)?;
@@ -236,7 +210,7 @@ impl<'a> Runner<'a> {
         match next {
             Move::Listed(index) => play(&exploration.actions[*index].step, stage, run),
             _ => {
-                stage.world.open_window();
+                stage.open_window();
                 self.compiler.step(next).map_or(Ok(Some(String::new())), |step| play(&step, stage, run))
             }
         }

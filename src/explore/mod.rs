@@ -2,9 +2,8 @@
 
 mod attempt;
 mod chooser;
-mod config;
+mod compiler;
 mod findings;
-mod moves;
 mod script;
 mod search;
 mod shrink;
@@ -13,52 +12,61 @@ mod tests;
 
 use std::sync::Arc;
 
-pub(crate) use config::{Exploration, schema};
-pub(crate) use findings::{Findings, Settings};
-pub(crate) use script::Portable;
+pub(crate) use findings::Findings;
 
 use attempt::{Broken, Phase, Runner};
-use config::Fault;
-use moves::Move;
 
-use crate::run::{Case, CaseOutcome, CaseRecord, Desk, Options, Plan};
-use crate::steps::{Failure, FailureKind, Outcome};
-use crate::world::Habitat;
+use crate::engine::{Activity, Failure, FailureKind, Fault, Move, Outcome};
+use crate::play::{Case, Evidence, Exploration, Listed, Options, Plan};
 
 /// Each replay of a framework on real time starts a program and waits for it.
 const MOST_REAL_TIME_REPLAYS: usize = 100;
 
-/// Explores a case whose own steps have passed, and adds the outcome to its record.
-pub(crate) fn explore(case: &Case, plan: &Arc<Plan>, options: &Options, desk: &Desk, record: &mut CaseRecord) {
-    let Some(exploration) = &plan.exploration else { return };
+pub(crate) struct Explored {
+    pub findings: Findings,
+    pub failure: Option<Failure>,
+    pub evidence: Option<Evidence>,
+}
+
+/// Explores a case whose own steps have passed.
+pub(crate) fn explore(
+    case: &Case,
+    plan: &Arc<Plan>,
+    exploration: &Exploration,
+    options: &Options,
+    activity: &Arc<Activity>,
+) -> Explored {
     let seed = options.explore.seed.unwrap_or(exploration.seed);
     let mut tally = search::search(case, plan, exploration, options, seed);
     // Ctrl-C ends the children too, and their deaths are not the scheduler's fault.
     tally.broken.take_if(|(_, broken)| options.is_interrupted() && broken.failure.kind == FailureKind::Scheduler);
     let mut findings = summarize(exploration, &tally, seed);
-    if let Some((run, found)) = tally.broken.take() {
-        let broken = reduce(found, Runner::new(case, plan, exploration, &desk.pulse), plan, options);
-        let saved_in = options.explore.saved_in.as_deref();
-        findings.counterexample = Some(script::write(case, plan, exploration, &broken, (seed, run), saved_in));
-        let note = format!("found in run {run} of the exploration, with seed {seed}");
-        record.outcome =
-            CaseOutcome::Failed(broken.failure.with_notes([note]).and(|error| error.at(&exploration.span)));
-        record.evidence = Some(Box::new(broken.evidence));
-    } else if options.is_interrupted() {
-        record.outcome = CaseOutcome::NotRun;
-    } else if let Some(&[mention, ..]) = tally.unmatched.as_deref() {
-        record.outcome = CaseOutcome::Failed(plan.names.explain(mention, None));
-    } else if let Some((step, trap)) = tally.unsprung {
-        let failure = Failure::from(trap).with_notes(["no run of the exploration brought such a call either".into()]);
-        record.outcome = CaseOutcome::Failed(failure.and(|error| plan.steps[step].place(error)));
-    } else if tally.runs >= exploration.runs {
+    let Some((run, found)) = tally.broken.take() else {
+        let checked =
+            if options.is_interrupted() { Ok(()) } else { check_coverage(plan, exploration, tally, activity) };
+        return Explored { findings, failure: checked.err(), evidence: None };
+    };
+    let broken = reduce(found, Runner::new(case, plan, exploration, activity), plan, options);
+    let saved_in = options.explore.saved_in.as_deref();
+    findings.counterexample = Some(script::write(case, plan, exploration, &broken, (seed, run), saved_in));
+    let note = format!("found in run {run} of the exploration, with seed {seed}");
+    let failure = broken.failure.with_notes([note]).and(|error| error.at(&exploration.span));
+    Explored { findings, failure: Some(failure), evidence: Some(broken.evidence) }
+}
+
+/// Fails on a name, a fault or an action of the spec's that meant nothing in any run.
+fn check_coverage(plan: &Plan, exploration: &Exploration, tally: search::Tally, activity: &Arc<Activity>) -> Outcome {
+    if let Some(&[mention, ..]) = tally.unmatched.as_deref() {
+        return Err(plan.names.explain(mention, None));
+    } else if let Some((step, failure)) = tally.unstruck {
+        let failure = failure.with_notes(["no run of the exploration brought such a call either".into()]);
+        return Err(failure.and(|error| plan.steps[step].place(error)));
+    } else if tally.runs < exploration.runs {
         // With fewer runs than the spec asks for, what did not happen might still have.
-        let named = plan.check_optional_requests(&tally.recognised, &desk.pulse).map_err(|(_, failure)| failure);
-        if let Err(failure) = named.and_then(|()| check_all_happened(exploration, &tally)) {
-            record.outcome = CaseOutcome::Failed(failure);
-        }
+        return Ok(());
     }
-    record.findings = Some(Box::new(findings));
+    plan.check_optional_requests(&tally.recognised, activity).map_err(|(_, failure)| failure)?;
+    check_all_happened(exploration, &tally)
 }
 
 /// Replays a failing run and shrinks it. One that hung cannot be replayed safely, and is left as it is.
@@ -77,8 +85,7 @@ fn reduce(found: Box<Broken>, mut runner: Runner, plan: &Plan, options: &Options
     let mut replays = 0;
     let may_go_on = &mut || {
         replays += 1;
-        !options.is_interrupted()
-            && (plan.scheduler.habitat() != Habitat::RealTime || replays <= MOST_REAL_TIME_REPLAYS)
+        !options.is_interrupted() && (!plan.scheduler.runs_on_real_time() || replays <= MOST_REAL_TIME_REPLAYS)
     };
     shrink::Shrinker { runner: &mut runner, best, may_go_on }.shrink()
 }
@@ -87,10 +94,10 @@ fn reduce(found: Box<Broken>, mut runner: Runner, plan: &Plan, options: &Options
 fn listed(exploration: &Exploration, tally: &search::Tally) -> Vec<(String, u64, bool)> {
     let (faults, actions) = tally.counts[Move::ORDINARY.len()..].split_at(Fault::COUNT);
     let fault = |fault: &Fault| {
-        let strikes = search::ARMED_FAULTS.iter().position(|armed| armed == fault).map(|at| tally.strikes[at]);
+        let strikes = tally.strikes[*fault as usize];
         (fault.to_string(), faults[*fault as usize], faults[*fault as usize] > 0 && strikes != Some(0))
     };
-    let action = |(action, count): (&config::Listed, &u64)| {
+    let action = |(action, count): (&Listed, &u64)| {
         let text = action.step.text.trim_start_matches("if_possible: ");
         (
             text.strip_prefix('{').and_then(|inner| inner.strip_suffix('}')).unwrap_or(text).to_owned(),

@@ -6,14 +6,10 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::Exploration;
 use super::attempt::{Broken, Mover, Phase, Runner};
 use super::chooser::Chooser;
-use super::config::Fault;
-use super::moves::Move;
-use crate::run::{Case, Options, Plan, Watchdog, hang, locked, spawn};
-use crate::steps::Stage;
-use crate::world::{Pulse, Trap, World};
+use crate::engine::{Activity, ControlPlane, Failure, Fault, Move, Stage};
+use crate::play::{Case, Exploration, Options, Plan, Watchdog, hang, locked, spawn};
 
 /// What a stretch of runs came to.
 #[derive(Default)]
@@ -24,9 +20,9 @@ pub(super) struct Tally {
     /// The names that no run has matched, if any run has ended well.
     pub unmatched: Option<Vec<usize>>,
     /// If every run ended with a fault of the spec's own steps still waiting for its call: that step and fault.
-    pub unsprung: Option<(usize, Trap)>,
-    /// How often calls were lost, the scheduler crashed and messages were kept back, once those faults were armed.
-    pub strikes: [u64; 3],
+    pub unstruck: Option<(usize, Failure)>,
+    /// For each fault that is first armed and then waits for its chance, how often it struck.
+    pub strikes: [Option<u64>; Fault::COUNT],
     /// The first reason why each listed action could not happen.
     pub obstacles: BTreeMap<usize, String>,
     /// The requests under `if_possible` whose names the scheduler has known.
@@ -41,16 +37,22 @@ impl Tally {
     }
 
     fn add(&mut self, later: Self) {
-        self.unsprung = match self.runs {
-            0 => later.unsprung,
-            _ => self.unsprung.zip(later.unsprung).map(|(one, other)| one.max(other)),
+        self.unstruck = match self.runs {
+            0 => later.unstruck,
+            _ => self
+                .unstruck
+                .take()
+                .zip(later.unstruck)
+                .map(|(one, other)| std::cmp::max_by_key(one, other, |(step, _)| *step)),
         };
         self.runs += later.runs;
         self.counts.iter_mut().zip(later.counts).for_each(|(count, more)| *count += more);
         if let Some(also) = later.unmatched {
             self.unmatched.get_or_insert_with(|| also.clone()).retain(|name| also.contains(name));
         }
-        self.strikes.iter_mut().zip(later.strikes).for_each(|(count, more)| *count += more);
+        for (count, more) in self.strikes.iter_mut().zip(later.strikes) {
+            *count = more.map(|more| more + count.unwrap_or(0)).or(*count);
+        }
         later.obstacles.into_iter().for_each(|(action, why)| _ = self.obstacles.entry(action).or_insert(why));
         self.recognised.extend(later.recognised);
         self.broken = later.broken;
@@ -72,8 +74,8 @@ struct Search {
 
 /// What one thread shows of its run, in case it never returns.
 #[derive(Default)]
-struct Seat {
-    pulse: Arc<Pulse>,
+struct Progress {
+    activity: Arc<Activity>,
     turn: AtomicU64,
     moves: Mutex<Vec<Move>>,
 }
@@ -84,34 +86,26 @@ struct RandomMover<'a> {
     /// What the last move counts as.
     counted: Option<usize>,
     tally: Tally,
-    seat: &'a Seat,
+    progress: &'a Progress,
     /// The names that this thread's runs have not matched yet.
     unmatched: &'a mut Option<Vec<usize>>,
 }
 
-/// The faults that [`Tally::strikes`] counts.
-pub(super) const ARMED_FAULTS: [Fault; 3] = [Fault::CallDropped, Fault::SchedulerCrashed, Fault::MessageDelayed];
-
-fn strikes(world: &World) -> [u64; 3] {
-    let traps = world.traps();
-    [traps.calls_dropped, traps.crashes, world.wire.delays]
-}
-
 impl Mover for RandomMover<'_> {
-    fn next(&mut self, world: &World) -> Option<Move> {
+    fn next(&mut self, plane: &dyn ControlPlane) -> Option<Move> {
         self.moves_left = self.moves_left.checked_sub(1)?;
-        let (next, fault) = self.chooser.next(world);
+        let (next, fault) = self.chooser.next(plane);
         self.counted = match (&next, fault) {
             (Move::Listed(index), _) => Some(Move::ORDINARY.len() + Fault::COUNT + index),
             (_, Some(fault)) => Some(Move::ORDINARY.len() + fault as usize),
             _ => next.ordinary(),
         };
-        locked(&self.seat.moves).push(next.clone());
+        locked(&self.progress.moves).push(next.clone());
         Some(next)
     }
 
-    fn begin(&mut self, world: &World) {
-        self.tally.strikes = strikes(world);
+    fn begin(&mut self, plane: &dyn ControlPlane) {
+        self.chooser.faults.iter().for_each(|fault| self.tally.strikes[*fault as usize] = plane.strikes(*fault));
     }
 
     fn played(&mut self, obstacle: Option<&str>) {
@@ -123,14 +117,17 @@ impl Mover for RandomMover<'_> {
         }
     }
 
-    fn healing(&mut self, world: &World, moves: &[Move]) {
-        self.tally.strikes.iter_mut().zip(strikes(world)).for_each(|(count, now)| *count = now - *count);
-        self.tally.unsprung = world.traps().unsprung();
-        locked(&self.seat.moves).extend_from_slice(moves);
+    fn healing(&mut self, plane: &dyn ControlPlane, moves: &[Move]) {
+        for fault in self.chooser.faults.iter().collect::<BTreeSet<_>>() {
+            let count = &mut self.tally.strikes[*fault as usize];
+            *count = plane.strikes(*fault).zip(*count).map(|(now, before)| now - before);
+        }
+        self.tally.unstruck = plane.unstruck();
+        locked(&self.progress.moves).extend_from_slice(moves);
     }
 
     fn finished(&mut self, plan: &Plan, stage: &Stage) {
-        self.tally.recognised.clone_from(&stage.recognised);
+        self.tally.recognised.clone_from(&stage.known.requests);
         if self.unmatched.as_ref().is_none_or(|names| !names.is_empty()) {
             *self.unmatched = Some(plan.names.unmatched(stage).map(|(mention, _)| mention).collect());
         }
@@ -144,23 +141,24 @@ impl Search {
         turn * shards + shard
     }
 
-    fn work(&self, seat: &Seat, _alive: &Sender<()>) {
+    fn work(&self, progress: &Progress, _alive: &Sender<()>) {
         let Some(exploration) = &self.plan.exploration else { return };
-        let (mut runner, mut unmatched) = (Runner::new(&self.case, &self.plan, exploration, &seat.pulse), None);
+        let (mut runner, mut unmatched) = (Runner::new(&self.case, &self.plan, exploration, &progress.activity), None);
         let is_late = |turn: u64| turn > 0 && self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
         while !self.options.is_interrupted() && !is_late(self.next.load(Relaxed)) {
             let turn = self.next.fetch_add(1, Relaxed);
             if turn >= self.end.load(Relaxed) {
                 break;
             }
-            seat.turn.store(turn, Relaxed);
-            locked(&seat.moves).clear();
+            progress.turn.store(turn, Relaxed);
+            locked(&progress.moves).clear();
             let mut chooser = Chooser::new(exploration, self.seed, self.run_number(turn));
             // Short runs end, and so heal, in the middle of things.
-            let moves_left =
-                exploration.moves - chooser.below(exploration.moves).min(chooser.below(exploration.moves * 2));
+            let moves_left = exploration.moves
+                - chooser.dice.below(exploration.moves).min(chooser.dice.below(exploration.moves * 2));
             let tally = Tally::new(exploration);
-            let mut mover = RandomMover { chooser, moves_left, counted: None, tally, seat, unmatched: &mut unmatched };
+            let mut mover =
+                RandomMover { chooser, moves_left, counted: None, tally, progress, unmatched: &mut unmatched };
             let broken = runner.run(&mut mover);
             mover.played(None);
             self.file(turn, mover.tally, broken);
@@ -198,27 +196,29 @@ pub(super) fn search(case: &Case, plan: &Arc<Plan>, exploration: &Exploration, o
         results: Mutex::new((BTreeMap::new(), Tally::new(exploration))),
     });
     let start = |_| {
-        let (seat, (alive, ended)) = (Arc::new(Seat::default()), mpsc::channel());
-        let (search, its_seat) = (Arc::clone(&search), Arc::clone(&seat));
-        spawn(move || search.work(&its_seat, &alive)).ok().map(|_| (seat, ended, Watchdog::default()))
+        let (progress, (alive, ended)) = (Arc::new(Progress::default()), mpsc::channel());
+        let (search, its_progress) = (Arc::clone(&search), Arc::clone(&progress));
+        spawn(move || search.work(&its_progress, &alive)).ok().map(|_| (progress, ended, Watchdog::default()))
     };
-    let mut seats: Vec<_> = (0..settings.jobs.max(1)).filter_map(start).collect();
-    assert!(!seats.is_empty(), "no thread could be started for the runs");
-    while let Some((_, ended, _)) = seats.last() {
+    let mut threads: Vec<_> = (0..settings.jobs.max(1)).filter_map(start).collect();
+    assert!(!threads.is_empty(), "no thread could be started for the runs");
+    while let Some((_, ended, _)) = threads.last() {
         if ended.recv_timeout(Duration::from_millis(50)) == Err(RecvTimeoutError::Disconnected) {
-            seats.pop();
+            threads.pop();
         }
-        for (seat, ..) in seats.extract_if(.., |(seat, _, watchdog)| watchdog.barks(&seat.pulse, options.watchdog)) {
-            let (failure, moves) = (hang(options), locked(&seat.moves).clone());
+        for (progress, ..) in
+            threads.extract_if(.., |(progress, _, watchdog)| watchdog.has_expired(&progress.activity, options.watchdog))
+        {
+            let (failure, moves) = (hang(options), locked(&progress.moves).clone());
             let stuck = Broken {
                 failure,
                 evidence: Default::default(),
                 moves,
                 healing: Vec::new(),
                 phase: Phase::Stuck,
-                is_holding: true,
+                is_holding: exploration.context.has_step("release"),
             };
-            search.file(seat.turn.load(Relaxed), Tally::new(exploration), Some(Box::new(stuck)));
+            search.file(progress.turn.load(Relaxed), Tally::new(exploration), Some(Box::new(stuck)));
         }
     }
     std::mem::take(&mut locked(&search.results).1)

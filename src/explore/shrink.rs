@@ -1,7 +1,7 @@
 //! Making a failing run as short and plain as it can be while it fails in the same way.
 
 use super::attempt::{Broken, Runner};
-use super::moves::Move;
+use crate::engine::Move;
 
 pub(super) struct Shrinker<'a, 'b> {
     pub runner: &'a mut Runner<'b>,

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use pretty_assertions::assert_eq;
 
-use super::Settings;
-use crate::run::{CaseOutcome, CaseRecord, Options, Suite};
+use crate::play::{Options, Settings};
+use crate::run::{CaseOutcome, CaseRecord, Suite};
 use crate::{Definition, Driver, Event, Name, OfferFrom, Profile, Request, Resources};
 use crate::{Scheduler, Schedulers, Task, TaskState};
 

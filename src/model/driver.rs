@@ -50,6 +50,9 @@ pub trait Driver {
     /// Makes any call, in its full form.
     fn send(&mut self, call: Call);
 
+    /// Says that a task which was asked for will not be launched after all. It is then no longer `pending`.
+    fn withdraw(&mut self, _task: &str) {}
+
     /// The virtual time since the spec began.
     fn now(&self) -> Duration;
 

@@ -24,6 +24,8 @@ pub enum Event {
     Disconnected,
     /// An agent joined or came back.
     AgentAdded(Agent),
+    /// An agent now has these resources and attributes. Its tasks stay, even if they no longer fit.
+    AgentChanged(Agent),
     /// An agent became unreachable or is gone. Its tasks get updates of their own.
     AgentLost(Name),
     /// Resources to accept or decline.
@@ -166,6 +168,7 @@ impl fmt::Display for Event {
             Self::Registered { framework, .. } => write!(f, "registered as {framework}"),
             Self::Disconnected => f.write_str("disconnected"),
             Self::AgentAdded(agent) => write!(f, "agent {} added: {}", agent.name, agent.total),
+            Self::AgentChanged(agent) => write!(f, "agent {} changed: {}", agent.name, agent.total),
             Self::AgentLost(agent) => write!(f, "agent {agent} lost"),
             Self::Offers(offers) if offers.is_empty() => f.write_str("no offers"),
             Self::Offers(offers) => {

@@ -9,6 +9,7 @@ mod pattern;
 mod period;
 mod pool;
 mod ports;
+pub(crate) mod queue;
 mod resources;
 mod scheduler;
 mod task;

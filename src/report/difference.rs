@@ -2,8 +2,8 @@
 
 use pretty_assertions::StrComparison;
 
+use crate::engine::Difference;
 use crate::spec::yaml;
-use crate::steps::Difference;
 
 const CONTEXT: usize = 3;
 /// Comparing costs the product of the two lengths.

@@ -6,12 +6,13 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 
 use super::{Counts, faults, seconds, step_word};
+use crate::engine::{Failure, FailureKind};
 use crate::explore::Findings;
 use crate::model::Name;
-use crate::run::{CaseOutcome, CaseRecord, Evidence, Run, StepRecord, Verdict};
+use crate::play::Evidence;
+use crate::run::{CaseOutcome, CaseRecord, Run, StepRecord, Verdict};
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Span};
-use crate::steps::{Failure, FailureKind};
 
 /// Goes up when a field is removed or changes its meaning.
 const FORMAT_VERSION: u32 = 1;

@@ -8,7 +8,8 @@ use anstyle::{AnsiColor, Style};
 use super::{Counts, diagnostic, difference, printable};
 use crate::explore::Findings;
 use crate::model::Period;
-use crate::run::{CaseOutcome, CaseRecord, Evidence, Run, StepOutcome, StepRecord};
+use crate::play::Evidence;
+use crate::run::{CaseOutcome, CaseRecord, Run, StepOutcome, StepRecord};
 use crate::spec::Diagnostic;
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
@@ -141,7 +142,7 @@ impl<W: Write> Terminal<W> {
             writeln!(self.out, "  in this window:")?;
         }
         if evidence.omitted > 0 {
-            let omitted = format_args!("({} earlier events and calls)", evidence.omitted);
+            let omitted = format_args!("({} other events and calls)", evidence.omitted);
             writeln!(self.out, "    {}", self.paint(DIM, omitted))?;
         }
         for (time, is_call, text) in &evidence.messages {

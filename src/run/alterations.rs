@@ -7,8 +7,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{CaseOutcome, Library, Options, Suite, run_cases};
+use super::{CaseOutcome, Suite, run_cases};
 use crate::Schedulers;
+use crate::engine::Library;
+use crate::play::Options;
 use crate::spec::{Files, Node, Span, parse};
 
 /// Bytes of a file, and what takes their place.

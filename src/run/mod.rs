@@ -4,8 +4,6 @@
 mod alterations;
 mod case;
 mod discover;
-mod plan;
-mod play;
 mod pool;
 mod record;
 #[cfg(feature = "cli")]
@@ -13,24 +11,18 @@ mod select;
 mod suite;
 #[cfg(test)]
 mod tests;
-mod trace;
 
 use std::path::Path;
 
-#[cfg(feature = "cli")]
-pub(crate) use crate::steps::Library;
-pub(crate) use case::hang;
 pub(crate) use discover::{is_spec, is_yaml};
-pub(crate) use plan::Plan;
-pub(crate) use play::Play;
-pub(crate) use pool::{Desk, Options, Watchdog, locked, run_cases, spawn};
-pub(crate) use record::Evidence;
+pub(crate) use pool::run_cases;
 pub use record::{CaseOutcome, CaseRecord, Run, StepOutcome, StepRecord, Verdict};
 #[cfg(feature = "cli")]
 pub(crate) use select::{Selection, Shard, Tags};
-pub(crate) use suite::{Case, Suite, all_skipped};
+pub(crate) use suite::{Suite, all_skipped};
 
-use crate::steps::Schedulers;
+use crate::engine::Schedulers;
+use crate::play::Options;
 
 /// Runs the specs in these files and folders, on every core, and prints nothing.
 ///

@@ -2,14 +2,11 @@
 
 use std::time::Duration;
 
-use super::play::{Played, Stop};
-use super::trace::Trace;
-use super::{Case, Plan};
+use crate::engine::{Failure, Step, Stop};
 use crate::explore::Findings;
 use crate::model::Name;
+use crate::play::{Case, Evidence, Plan, Played, Trace};
 use crate::spec::{Chain, Diagnostic, Span};
-use crate::steps::{Failure, Step};
-use crate::world::{Message, World};
 
 /// What happened in a run.
 #[derive(Debug, Default)]
@@ -142,28 +139,6 @@ pub enum StepOutcome {
     Skipped,
 }
 
-/// What the scheduler heard, did and printed around a failure.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Evidence {
-    /// The last events and calls of the window: the time, whether it is a call, and the message.
-    pub messages: Vec<(Duration, bool, String)>,
-    /// How many came before those.
-    pub omitted: usize,
-    pub output: Option<String>,
-}
-
-impl Evidence {
-    const MOST_MESSAGES: usize = 20;
-
-    pub(crate) fn of(world: &mut World) -> Self {
-        let (output, (messages, omitted)) = (world.output(), world.window.messages(world.window.start));
-        let skipped = messages.len().saturating_sub(Self::MOST_MESSAGES);
-        let line =
-            |(time, message): &(Duration, Message)| (*time, matches!(message, Message::Call(..)), message.to_string());
-        Self { messages: messages.skip(skipped).map(line).collect(), omitted: omitted + skipped, output }
-    }
-}
-
 impl CaseRecord {
     pub(super) fn new(case: &Case, outcome: CaseOutcome) -> Self {
         let (id, span, tags) = (case.id.clone(), case.span().clone(), case.tags.clone());
@@ -217,12 +192,9 @@ impl CaseRecord {
 
     /// Writes `<tmp>` for the case's folder, whose name differs from run to run.
     pub(super) fn hide_tmp(&mut self, folder: &str) {
-        let mut texts: Vec<_> = self.steps.iter_mut().map(|step| &mut step.text).collect();
-        if let CaseOutcome::Failed(failure) = &mut self.outcome {
-            let details = &mut *failure.diagnostic;
-            texts.extend(details.notes.iter_mut().chain([&mut details.message]));
-        }
-        texts.extend(self.evidence.iter_mut().filter_map(|evidence| evidence.output.as_mut()));
+        let failure = if let CaseOutcome::Failed(failure) = &mut self.outcome { Some(failure) } else { None };
+        let mut texts = Evidence::texts(failure, self.evidence.as_deref_mut());
+        texts.extend(self.steps.iter_mut().map(|step| &mut step.text));
         texts.into_iter().for_each(|text| *text = text.replace(folder, "<tmp>"));
     }
 

@@ -3,9 +3,11 @@
 use std::iter::Peekable;
 use std::str::{FromStr, SplitWhitespace};
 
-use super::suite::{all_skipped, is_tag};
-use super::{Case, Suite};
+use super::Suite;
+use super::all_skipped;
 use crate::model::Name;
+use crate::play::Case;
+use crate::play::is_tag;
 use crate::spec::Diagnostic;
 
 const DEEPEST: usize = 64;

@@ -7,8 +7,8 @@ use pretty_assertions::assert_eq;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{CaseOutcome, Options, Run, Suite};
-use crate::steps::catalog;
+use super::{CaseOutcome, Run, Suite};
+use crate::play::Options;
 use crate::{Definition, Driver, Event, Name, Profile, Request, Resources, Scheduler, Schedulers, Task, TaskState};
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -122,8 +122,9 @@ fn a_run_of_an_exploration_that_hangs_is_reported_with_its_moves() {
 #[test]
 fn every_step_refuses_a_stray_key() {
     for kind in Schedulers::built_in().iter().filter(|kind| !kind.manual().example_setup.is_empty()) {
-        let names = catalog::STEPS
-            .iter()
+        let names = kind
+            .back_end()
+            .steps()
             .map(|step| Name::from(step.name))
             .chain(kind.steps().iter().map(|step| step.name.clone()));
         for name in names {

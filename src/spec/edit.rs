@@ -150,7 +150,7 @@ impl Editor<'_> {
         let entries = old.entries().unwrap_or_default();
         let known: foldhash::HashSet<_> = entries.iter().map(|(key, _)| key.text()).collect();
         let added = new.iter().filter(|(key, _)| !known.contains(key.as_str().unwrap_or_default()));
-        let entry = |(key, value)| Ok(format!("{}: {}", Self::written(key)?, Self::written(value)?));
+        let entry = |(key, value)| Ok::<_, Reason>(format!("{}: {}", Self::written(key)?, Self::written(value)?));
         let added = added.map(entry).collect::<Result<Vec<_>, _>>()?;
         if !added.is_empty() && entries.iter().any(|(key, _)| is_pattern(key)) {
             return Err(PATTERN);

@@ -1,25 +1,41 @@
-//! The steps that schedulers can share. Declare them with [`Definition::request`] and [`Definition::question`].
+//! The steps that schedulers can share. Declare them with [`Definition::request`](crate::Definition::request) and
+//! [`Definition::question`](crate::Definition::question).
 
 mod actions;
-pub(crate) mod catalog;
-mod declared;
-mod definition;
-mod engine;
-mod expectations;
-pub(crate) mod matcher;
+pub(crate) mod expectations;
 pub mod queues;
-mod registry;
-mod traits;
 pub mod work;
 
-pub(crate) use declared::{Declared, OptionalRequest, Parsed};
-#[doc(hidden)]
-pub use definition::Definition;
-pub(crate) use engine::*;
-#[doc(hidden)]
-pub use engine::{Failure, FailureKind};
-#[doc(hidden)]
-pub use registry::Schedulers;
-pub(crate) use registry::{Configured, Manual, SchedulerKind};
-#[doc(hidden)]
-pub use traits::{OfferFrom, Question, Request};
+use actions::{agents, clock, control, status};
+use expectations::{agent, always, calls, claims, events, spread, state, tasks};
+
+use crate::engine::StepKind;
+
+/// The steps that every back end has, in the order of the step reference.
+pub(crate) static SHARED: [StepKind; 25] = [
+    status::SEND_STATUS,
+    agents::ADD_AGENT,
+    agents::CHANGE_AGENT,
+    agents::LOSE_AGENT,
+    agents::RETURN_AGENT,
+    agents::REMOVE_AGENT,
+    clock::ADVANCE,
+    clock::STABILIZE,
+    clock::FINISH_AFTER,
+    clock::STOP_AFTER,
+    control::IF_POSSIBLE,
+    control::INCLUDE,
+    calls::EXPECT_LAUNCHED_TASKS,
+    calls::EXPECT_KILLED_TASKS,
+    calls::EXPECT_CALLS,
+    events::EXPECT_EVENTS,
+    tasks::EXPECT_TASKS,
+    agent::EXPECT_AGENT,
+    state::EXPECT_TIME,
+    spread::EXPECT_SPREAD,
+    claims::EXPECT_VIOLATION,
+    claims::EXPECT_NO_VIOLATION,
+    claims::EXPECT_REFUSED,
+    always::ALWAYS,
+    always::SO_FAR,
+];

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use smol_str::format_smolstr;
 
-use super::Request;
+use crate::engine::{Refers, Request};
 use crate::model::{Labels, Name, Resources, Size};
 
 /// Asks the scheduler to run a task.
@@ -62,6 +62,7 @@ pub struct KillTask {
 impl Request for KillTask {
     const NAME: &str = "kill_task";
     const SHORT: Option<&str> = Some("task");
+    const KEYS: &[(&str, Refers)] = &[("task", Refers::WithdrawnTask)];
     const EXAMPLE: &str = "
 - launch_task: {name: db, queue: a, cpus: 1, mem: 1GiB}
 - stabilize

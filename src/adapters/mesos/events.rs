@@ -78,7 +78,7 @@ impl Audience {
                 event("FAILURE", json!({"agent_id": id(agent), "executor_id": id(executor), "status": 0}))
             }
             Event::Error(message) => error(message),
-            Event::Disconnected | Event::AgentAdded(_) | Event::Timer(_) => return None,
+            Event::Disconnected | Event::AgentAdded(_) | Event::AgentChanged(_) | Event::Timer(_) => return None,
         })
     }
 

@@ -9,11 +9,11 @@ use tokio::net::unix::pipe::Sender;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::Prepared;
-use super::http::{self, Arrival};
-use super::session::{Heard, Session, Standing};
+use super::session::{Heard, Session, SessionState};
 use crate::adapters::child::{self, Child};
+use crate::adapters::http::{self, Arrival};
+use crate::engine::SchedulerError;
 use crate::model::Call;
-use crate::world::Fault;
 
 pub(super) struct Link {
     pub session: Session,
@@ -28,9 +28,9 @@ pub(super) struct Link {
 
 impl Link {
     /// Also returns the framework's input. Needs a runtime.
-    pub(super) fn start(prepared: &Prepared) -> Result<(Self, Sender), Fault> {
+    pub(super) fn start(prepared: &Prepared) -> Result<(Self, Sender), SchedulerError> {
         let (port, arrivals) =
-            http::listen().map_err(|error| Fault::Broken(format!("cannot listen on 127.0.0.1: {error}")))?;
+            http::listen().map_err(|error| SchedulerError::Broken(format!("cannot listen on 127.0.0.1: {error}")))?;
         let address = format!("127.0.0.1:{port}");
         let program = prepared.program.with_master(&address);
         let start = || {
@@ -42,7 +42,7 @@ impl Link {
     }
 
     /// The next thing that it does, or `None` if it has done nothing by the deadline or has ended.
-    pub(super) async fn listen(&mut self, deadline: Instant) -> Result<Option<Heard>, Fault> {
+    pub(super) async fn listen(&mut self, deadline: Instant) -> Result<Option<Heard>, SchedulerError> {
         self.session.release_answer();
         let mut arrival = None;
         if self.ended.is_none() && Instant::now() < deadline {
@@ -67,22 +67,23 @@ impl Link {
         }
     }
 
-    fn end(&mut self, status: ExitStatus) -> Result<(), Fault> {
-        match self.session.standing {
-            Standing::Rejected => {}
-            Standing::Leaving | Standing::CutOff if status.success() => {}
-            Standing::Expected if !self.session.has_subscribed() => {
-                return Err(Fault::Broken(format!("the framework ended before it subscribed ({status})")));
+    fn end(&mut self, status: ExitStatus) -> Result<(), SchedulerError> {
+        match self.session.state {
+            SessionState::Rejected => {}
+            SessionState::Leaving | SessionState::CutOff if status.success() => {}
+            SessionState::Expected if !self.session.has_subscribed() => {
+                return Err(SchedulerError::Broken(format!("the framework ended before it subscribed ({status})")));
             }
-            _ => return Err(Fault::Broken(format!("the framework ended ({status})"))),
+            _ => return Err(SchedulerError::Broken(format!("the framework ended ({status})"))),
         }
         self.ended = Some(status);
         Ok(())
     }
 
-    pub(super) fn require_running(&self) -> Result<(), Fault> {
-        let ended =
-            |status| Fault::Broken(format!("the framework has ended ({status}): `restart_scheduler` starts it again"));
+    pub(super) fn require_running(&self) -> Result<(), SchedulerError> {
+        let ended = |status| {
+            SchedulerError::Broken(format!("the framework has ended ({status}): `restart_scheduler` starts it again"))
+        };
         self.ended.map(ended).map_or(Ok(()), Err)
     }
 

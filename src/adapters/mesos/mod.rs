@@ -2,18 +2,17 @@
 
 mod calls;
 mod events;
-mod http;
 mod ids;
 mod json;
 mod link;
 mod operations;
-mod pace;
 mod resources;
 mod running;
 mod session;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod waiting;
 
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -22,11 +21,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::program::{self, Program};
+use crate::engine::{BackEnd, Clock, Configured, Declared, Manual, SchedulerError, SchedulerKind};
+use crate::master::{Hosted, Instance, Launcher, MASTER};
 use crate::model::{Driver, Period, Profile};
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
-use crate::steps::{Clock, Configured, Declared, Manual, SchedulerKind};
-use crate::world::{Fault, Habitat, Instance, Launcher};
 
 /// An unmodified framework that speaks the Mesos v1 HTTP API in JSON.
 #[derive(Deserialize, JsonSchema)]
@@ -65,6 +64,10 @@ impl SchedulerKind for Mesos {
         "mesos"
     }
 
+    fn back_end(&self) -> &'static BackEnd {
+        &MASTER
+    }
+
     fn manual(&self) -> Manual {
         let summary =
             "An unmodified framework on the Mesos v1 HTTP API, whose address is in `MESOS_MASTER` and `<master>`.";
@@ -99,7 +102,7 @@ impl SchedulerKind for Mesos {
             watch_threads: given.watch_threads.unwrap_or(true),
         };
         let (naming, master_only) = (given.name_tasks_by, given.clock.is_some());
-        Ok(Arc::new(Prepared { program, naming, master_only, waits }))
+        Ok(Hosted::configured(Prepared { program, naming, master_only, waits }))
     }
 }
 
@@ -121,7 +124,7 @@ struct Prepared {
 }
 
 impl Launcher for Prepared {
-    fn start(&self, _: &mut dyn Driver) -> Result<Box<dyn Instance>, Fault> {
+    fn start(&self, _: &mut dyn Driver) -> Result<Box<dyn Instance>, SchedulerError> {
         Ok(Box::new(running::Running::start(self)?))
     }
 
@@ -131,12 +134,10 @@ impl Launcher for Prepared {
         &PROFILE
     }
 
-    fn habitat(&self) -> Habitat {
-        Habitat::RealTime
+    fn runs_in_child(&self) -> bool {
+        true
     }
-}
 
-impl Configured for Prepared {
     fn steps(&self) -> &[Declared] {
         &*steps::STEPS
     }
@@ -145,7 +146,11 @@ impl Configured for Prepared {
         self.program.files()
     }
 
-    fn accepts_master_only_clock(&self) -> bool {
+    fn is_framework(&self) -> bool {
+        true
+    }
+
+    fn allows_virtual_time(&self) -> bool {
         self.master_only
     }
 }

@@ -9,35 +9,38 @@ use tokio::runtime::Runtime;
 
 use super::Prepared;
 use super::link::Link;
-use super::pace::{Cut, Pace};
 use super::steps::{self, SendLine};
+use super::waiting::{Interruption, Waiter};
 use crate::adapters::child;
 use crate::adapters::program::{Program, with_master};
+use crate::engine::{Arguments, SchedulerError, Wait};
+use crate::master::Instance;
 use crate::model::{Call, Driver, Event, Name, Period};
-use crate::world::{Arguments, Fault, Instance, Wait};
 
 const MOST_CALLS_DURING_A_COMMAND: usize = 1_000_000;
 
 pub(super) struct Running {
-    pace: Pace,
+    waiter: Waiter,
     input: Sender,
-    /// Calls that came while the world could not take them.
+    /// Calls that came while the master could not take them.
     pending: Vec<Call>,
     runtime: Runtime,
 }
 
 /// Serves the framework while other work goes on, which may be waiting for it.
 async fn meanwhile<T>(
-    pace: &mut Pace,
+    waiter: &mut Waiter,
     pending: &mut Vec<Call>,
-    work: impl Future<Output = Result<T, Fault>>,
-) -> Result<T, Fault> {
+    work: impl Future<Output = Result<T, SchedulerError>>,
+) -> Result<T, SchedulerError> {
     let serve = async {
-        while pace.link.ended.is_none() {
-            let heard = pace.link.listen(Instant::now() + Duration::from_secs(1)).await?;
-            pending.extend(heard.and_then(|heard| pace.hear(heard)));
+        while waiter.link.ended.is_none() {
+            let heard = waiter.link.listen(Instant::now() + Duration::from_secs(1)).await?;
+            pending.extend(heard.and_then(|heard| waiter.hear(heard)));
             if pending.len() > MOST_CALLS_DURING_A_COMMAND {
-                return Err(Fault::Broken("the framework made more than the limit of 1,000,000 calls at once".into()));
+                return Err(SchedulerError::Broken(
+                    "the framework made more than the limit of 1,000,000 calls at once".into(),
+                ));
             }
         }
         Ok(())
@@ -50,85 +53,85 @@ async fn meanwhile<T>(
 }
 
 impl Running {
-    pub(super) fn start(prepared: &Prepared) -> Result<Self, Fault> {
+    pub(super) fn start(prepared: &Prepared) -> Result<Self, SchedulerError> {
         let runtime = child::runtime()?;
         let (link, input) = runtime.block_on(async { Link::start(prepared) })?;
-        Ok(Self { pace: Pace::new(link, prepared.waits), input, pending: Vec::new(), runtime })
+        Ok(Self { waiter: Waiter::new(link, prepared.waits), input, pending: Vec::new(), runtime })
     }
 
-    fn run(&mut self, step: &str, arguments: &Arguments) -> Result<Json, Fault> {
-        let undeclared = || Fault::Broken(format!("the scheduler does not declare `{step}`"));
+    fn run(&mut self, step: &str, arguments: &Arguments) -> Result<Json, SchedulerError> {
+        let undeclared = || SchedulerError::Broken(format!("the scheduler does not declare `{step}`"));
         let program = arguments.downcast_ref::<Program>().ok_or_else(undeclared)?;
-        let work = steps::run(program.with_master(&self.pace.link.address), self.pace.waits.timeout);
-        self.runtime.block_on(meanwhile(&mut self.pace, &mut self.pending, work)).map(|printed| json!(printed))
+        let work = steps::run(program.with_master(&self.waiter.link.address), self.waiter.waits.timeout);
+        self.runtime.block_on(meanwhile(&mut self.waiter, &mut self.pending, work)).map(|printed| json!(printed))
     }
 
-    fn send_line(&mut self, line: &str) -> Result<(), Fault> {
-        self.pace.link.require_running()?;
-        let (line, timeout) = (with_master(line, &self.pace.link.address) + "\n", self.pace.waits.timeout);
+    fn send_line(&mut self, line: &str) -> Result<(), SchedulerError> {
+        self.waiter.link.require_running()?;
+        let (line, timeout) = (with_master(line, &self.waiter.link.address) + "\n", self.waiter.waits.timeout);
         let write = async {
             let written = tokio::time::timeout(timeout, self.input.write_all(line.as_bytes())).await;
             let unread = || format!("the framework did not read its input within {} of real time", Period(timeout));
-            written.ok().and_then(Result::ok).ok_or_else(|| Fault::Broken(unread()))
+            written.ok().and_then(Result::ok).ok_or_else(|| SchedulerError::Broken(unread()))
         };
-        self.runtime.block_on(meanwhile(&mut self.pace, &mut self.pending, write))
+        self.runtime.block_on(meanwhile(&mut self.waiter, &mut self.pending, write))
     }
 }
 
 impl Instance for Running {
-    fn deliver(&mut self, event: &Event, driver: &mut dyn Driver) -> Result<(), Fault> {
-        self.pace.link.session.deliver(event, driver.now());
-        self.pace.note_event(event);
+    fn deliver(&mut self, event: &Event, driver: &mut dyn Driver) -> Result<(), SchedulerError> {
+        self.waiter.link.session.deliver(event, driver.now());
+        self.waiter.note_event(event);
         Ok(())
     }
 
-    fn request(&mut self, step: &str, arguments: &Arguments, _: &mut dyn Driver) -> Result<(), Fault> {
-        self.pace.note_work();
+    fn request(&mut self, step: &str, arguments: &Arguments, _: &mut dyn Driver) -> Result<(), SchedulerError> {
+        self.waiter.note_work();
         match arguments.downcast_ref() {
             Some(SendLine { line }) => self.send_line(line),
             None => self.run(step, arguments).map(drop),
         }
     }
 
-    fn ask(&mut self, step: &str, arguments: &Arguments, _: &mut dyn Driver) -> Result<Json, Fault> {
-        self.pace.note_question();
+    fn ask(&mut self, step: &str, arguments: &Arguments, _: &mut dyn Driver) -> Result<Json, SchedulerError> {
+        self.waiter.note_question();
         self.run(step, arguments)
     }
 
-    fn queues(&mut self, _: &mut dyn Driver) -> Result<Option<Vec<Name>>, Fault> {
+    fn queues(&mut self, _: &mut dyn Driver) -> Result<Option<Vec<Name>>, SchedulerError> {
         Ok(None)
     }
 
-    fn wait(&mut self, why: Wait, driver: &mut dyn Driver) -> Result<bool, Fault> {
+    fn wait(&mut self, why: Wait, driver: &mut dyn Driver) -> Result<bool, SchedulerError> {
         if self.pending.is_empty() {
-            match self.runtime.block_on(self.pace.wait(why)) {
+            match self.runtime.block_on(self.waiter.wait(why)) {
                 Ok(()) => return Ok(false),
-                Err(Cut::Called(call)) => self.pending.push(call),
-                Err(Cut::AskAgain) => {}
-                Err(Cut::Failed(fault)) => return Err(fault),
+                Err(Interruption::Called(call)) => self.pending.push(call),
+                Err(Interruption::AskAgain) => {}
+                Err(Interruption::Failed(fault)) => return Err(fault),
             }
         }
         self.pending.drain(..).for_each(|call| driver.send(call));
         Ok(true)
     }
 
-    fn reconnect(&mut self, _: &mut dyn Driver) -> Result<(), Fault> {
-        self.pace.link.require_running()?;
-        let heard = self.pace.link.session.reconnect();
-        self.pending.extend(self.pace.hear(heard));
+    fn reconnect(&mut self, _: &mut dyn Driver) -> Result<(), SchedulerError> {
+        self.waiter.link.require_running()?;
+        let heard = self.waiter.link.session.reconnect();
+        self.pending.extend(self.waiter.hear(heard));
         Ok(())
     }
 
-    fn retire(&mut self, _: &mut dyn Driver) -> Result<(), Fault> {
-        self.runtime.block_on(self.pace.linger())
+    fn check_last(&mut self, _: &mut dyn Driver) -> Result<(), SchedulerError> {
+        self.runtime.block_on(self.waiter.linger())
     }
 
     fn end_step(&mut self) -> Option<String> {
-        self.pace.link.child.end_step();
-        self.pace.end_step()
+        self.waiter.link.child.end_step();
+        self.waiter.end_step()
     }
 
     fn output(&mut self) -> Option<String> {
-        self.pace.link.child.output()
+        self.waiter.link.child.output()
     }
 }

@@ -12,8 +12,8 @@ use tokio::sync::mpsc;
 use super::Naming;
 use super::calls::{self, Body, Meaning};
 use super::events::{self, Audience};
-use super::http::{Answer, Records, Reply};
 use super::resources::Format;
+use crate::adapters::http::{Answer, Records, Reply};
 use crate::model::{Call, Event, Name, Subscription};
 
 const STREAM_ID: HeaderName = HeaderName::from_static("mesos-stream-id");
@@ -30,7 +30,7 @@ pub(super) enum Heard {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Standing {
+pub(super) enum SessionState {
     /// It is to subscribe.
     Expected,
     /// Its SUBSCRIBE has gone to the cluster.
@@ -45,7 +45,7 @@ pub(super) enum Standing {
 }
 
 pub(super) struct Session {
-    pub standing: Standing,
+    pub state: SessionState,
     naming: Naming,
     audience: Audience,
     stream: Option<mpsc::UnboundedSender<Bytes>>,
@@ -95,7 +95,7 @@ fn rejection(cause: &str) -> Answer {
 impl Session {
     pub(super) fn new(port: u16, naming: Naming) -> Self {
         Self {
-            standing: Standing::Expected,
+            state: SessionState::Expected,
             naming,
             audience: Audience { framework: Name::default(), format: Format::default(), port, operations: 0 },
             stream: None,
@@ -170,17 +170,17 @@ impl Session {
     }
 
     fn apply(&mut self, subscribe: Call) -> Heard {
-        if self.standing == Standing::CutOff {
+        if self.state == SessionState::CutOff {
             self.postponed = Some(subscribe);
             return Heard::Nothing;
         }
-        self.standing = Standing::Applying;
+        self.state = SessionState::Applying;
         Heard::Call(subscribe)
     }
 
     /// The master can be reached again.
     pub(super) fn reconnect(&mut self) -> Heard {
-        self.standing = Standing::Expected;
+        self.state = SessionState::Expected;
         let is_waiting = self.applicant.as_ref().is_some_and(|(reply, _)| !reply.is_closed());
         self.postponed.take().filter(|_| is_waiting).map_or(Heard::Nothing, |subscribe| self.apply(subscribe))
     }
@@ -210,7 +210,7 @@ impl Session {
                 return fault(StatusCode::BAD_REQUEST, format!("the stream is not that of `{framework}`"));
             }
             Some(_) if self.stream.is_some() => {}
-            Some(_) if self.standing == Standing::Leaving => {
+            Some(_) if self.state == SessionState::Leaving => {
                 return race(StatusCode::BAD_REQUEST, "the framework has torn down");
             }
             Some(_) => {
@@ -221,7 +221,7 @@ impl Session {
         }
         let heard = match meaning {
             Meaning::Call(Call::Teardown) => {
-                self.standing = Standing::Leaving;
+                self.state = SessionState::Leaving;
                 Heard::Call(Call::Teardown)
             }
             Meaning::Call(call) => Heard::Call(call),
@@ -246,20 +246,20 @@ impl Session {
                     self.send(events::error("Framework failed over"));
                 }
                 let (stream, answer) = open_stream();
-                (self.stream, self.standing) = (Some(stream), Standing::Subscribed);
+                (self.stream, self.state) = (Some(stream), SessionState::Subscribed);
                 (self.audience.framework, self.audience.format) = (framework.clone(), format);
                 self.streams_made += 1;
                 let _ = reply.send(with_header(answer, STREAM_ID, self.stream_id(self.streams_made)));
             }
             Event::Error(cause) if self.applicant.is_some() => {
                 self.applicant.take().into_iter().for_each(|(reply, _)| drop(reply.send(rejection(cause))));
-                self.standing = if self.stream.is_some() { Standing::Subscribed } else { Standing::Rejected };
+                self.state = if self.stream.is_some() { SessionState::Subscribed } else { SessionState::Rejected };
                 return;
             }
             Event::Disconnected => {
                 self.stream = None;
-                if self.standing != Standing::Leaving {
-                    self.standing = Standing::CutOff;
+                if self.state != SessionState::Leaving {
+                    self.state = SessionState::CutOff;
                 }
             }
             _ => {}
@@ -267,7 +267,7 @@ impl Session {
         self.audience.write(event, now).into_iter().for_each(|written| self.send(written));
         match event {
             Event::Registered { .. } => self.send(events::heartbeat()),
-            Event::Error(_) => (self.stream, self.standing) = (None, Standing::Rejected),
+            Event::Error(_) => (self.stream, self.state) = (None, SessionState::Rejected),
             _ => {}
         }
     }
@@ -280,10 +280,10 @@ impl Session {
     /// Ends when the framework closes the stream of its subscription, which it is then expected to renew.
     pub(super) async fn hung_up(&mut self) {
         match &self.stream {
-            Some(stream) if self.standing == Standing::Subscribed => stream.closed().await,
+            Some(stream) if self.state == SessionState::Subscribed => stream.closed().await,
             _ => std::future::pending().await,
         }
-        self.standing = Standing::Expected;
+        self.state = SessionState::Expected;
     }
 }
 

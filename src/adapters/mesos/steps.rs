@@ -12,12 +12,11 @@ use tokio::io::AsyncReadExt;
 
 use crate::adapters::child::{self, Child};
 use crate::adapters::program::{self, Program};
+use crate::engine::matcher::schema_of;
+use crate::engine::{Declared, Parsed, Request, SchedulerError, long_form};
 use crate::model::{Period, Refusal};
 use crate::spec::Node;
 use crate::spec::yaml::Yaml;
-use crate::steps::matcher::schema_of;
-use crate::steps::{Declared, Parsed, Request, long_form};
-use crate::world::Fault;
 
 const RUN_COMMAND: &str = "run_command";
 const EXPECT_OUTPUT: &str = "expect_output";
@@ -103,7 +102,7 @@ pub(super) fn portable(step: &str, argument: &Node) -> Option<Yaml> {
     [RUN_COMMAND, EXPECT_OUTPUT].contains(&step).then(|| program::portable(&long_form(argument, Some("command"))))
 }
 
-pub(super) async fn run(program: Program, timeout: Duration) -> Result<Printed, Fault> {
+pub(super) async fn run(program: Program, timeout: Duration) -> Result<Printed, SchedulerError> {
     let start = || {
         let (stdout, ours) = child::pipe_out()?;
         Ok((Child::start(&program, Stdio::null(), Some(stdout))?, ours))
@@ -113,18 +112,18 @@ pub(super) async fn run(program: Program, timeout: Duration) -> Result<Printed, 
     let read = async {
         match stdout.take(LARGEST_OUTPUT + 1).read_to_end(&mut bytes).await {
             Ok(count) if count as u64 <= LARGEST_OUTPUT => Ok(()),
-            Ok(_) => Err(Fault::Broken(format!("{who} printed more than the limit of 16 MiB"))),
-            Err(error) => Err(Fault::Broken(format!("cannot read the output of {who}: {error}"))),
+            Ok(_) => Err(SchedulerError::Broken(format!("{who} printed more than the limit of 16 MiB"))),
+            Err(error) => Err(SchedulerError::Broken(format!("cannot read the output of {who}: {error}"))),
         }
     };
     let ended = tokio::time::timeout(timeout, async { tokio::try_join!(child.watch(&who), read) }).await;
     let errors = child.output().map(|output| format!("; it printed: {output}")).unwrap_or_default();
-    let hung = |_| Fault::Broken(format!("{who} did not end within {} of real time{errors}", Period(timeout)));
+    let hung = |_| SchedulerError::Broken(format!("{who} did not end within {} of real time{errors}", Period(timeout)));
     let (status, ()) = ended.map_err(hung)??;
     match status.code() {
         Some(0) => {}
         Some(code) => return Err(Refusal::new(format!("exit-{code}"), format!("{who} failed{errors}")).into()),
-        None => return Err(Fault::Broken(format!("{who} ended ({status}){errors}"))),
+        None => return Err(SchedulerError::Broken(format!("{who} ended ({status}){errors}"))),
     }
     let lines: Vec<_> = String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect();
     Ok(Printed { text: lines.join("\n"), lines, json: serde_json::from_slice(&bytes).unwrap_or_default() })

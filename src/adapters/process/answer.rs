@@ -6,9 +6,9 @@ use serde_json::{Value as Json, json};
 use super::calls::Amounts;
 use crate::adapters::child::excerpt;
 use crate::adapters::numbers::{rounded, seconds, without_noise};
+use crate::engine::matcher::{Shape, Unit};
 use crate::model::{Fraction, Period, Ports, Resources};
 use crate::spec::IN_PLACE;
-use crate::steps::matcher::{Shape, Unit};
 
 /// The answer as the matcher reads it. A field that is absent is null, which only `null` matches.
 pub(super) fn conform(shape: &Shape, answer: &Json) -> Result<Json, String> {

@@ -4,15 +4,15 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::types::Type;
+use crate::engine::matcher::Shape;
+use crate::engine::{Arguments, Declared, Parsed, Question, Request};
+use crate::master::MASTER;
 use crate::model::Name;
 use crate::spec::{Diagnostic, Node};
-use crate::steps::matcher::Shape;
 use crate::steps::queues::{
     AddQueue, DecUsage, ExpectQueue, ExpectUsage, IncUsage, RemoveQueue, SetEntitlement, SetUsage,
 };
 use crate::steps::work::{KillTask, LaunchTask};
-use crate::steps::{Declared, Parsed, Question, Request, catalog};
-use crate::world::Arguments;
 
 /// How a step crosses to the program and back.
 pub(super) struct Codec {
@@ -73,7 +73,7 @@ fn shared(node: &Node) -> Result<Step, Diagnostic> {
 
 fn own(key: &Node, node: &Node) -> Result<Step, Diagnostic> {
     let name = key.text();
-    if catalog::is_built_in(name) || SHARED.iter().any(|(known, _)| *known == name) {
+    if MASTER.step(name).is_some() || SHARED.iter().any(|(known, _)| *known == name) {
         return Err(key.error(format!("there is already a step named `{name}`")));
     }
     node.expect_entries("`{arguments, answer, short}`")?;

@@ -10,6 +10,7 @@ pub(super) fn message(event: &Event) -> (&'static str, Json) {
         Event::Registered { framework, agents } => ("registered", json!({"framework": framework, "agents": agents})),
         Event::Disconnected => ("disconnected", json!({})),
         Event::AgentAdded(agent) => ("agent_added", json!({"agent": agent})),
+        Event::AgentChanged(agent) => ("agent_changed", json!({"agent": agent})),
         Event::AgentLost(agent) => ("agent_lost", json!({"agent": agent})),
         Event::Offers(offers) => ("offers", json!({"offers": offers.iter().map(offer).collect::<Json>()})),
         Event::Rescinded(offer) => ("rescinded", json!({"offer": offer})),

@@ -18,11 +18,11 @@ use serde::de::IgnoredAny;
 use serde_json::Value as Json;
 
 use super::program::{self, Program};
+use crate::engine::{BackEnd, Configured, Declared, Manual, SchedulerError, SchedulerKind};
+use crate::master::{Hosted, Instance, Launcher, MASTER};
 use crate::model::{Driver, Name, Period, Profile};
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
-use crate::steps::{Configured, Declared, Manual, SchedulerKind};
-use crate::world::{Fault, Habitat, Instance, Launcher};
 
 /// A program in any language that speaks JSON lines on its standard input and output.
 #[derive(Deserialize, JsonSchema)]
@@ -51,6 +51,10 @@ impl SchedulerKind for Process {
         "process"
     }
 
+    fn back_end(&self) -> &'static BackEnd {
+        &MASTER
+    }
+
     fn manual(&self) -> Manual {
         let summary = "A program in any language that speaks JSON lines, on the virtual clock.";
         Manual { summary, configuration: Some(program::schema::<Configuration>), ..Manual::default() }
@@ -72,7 +76,7 @@ impl SchedulerKind for Process {
         let (program, Configuration { config, profile, tasks, timeout, .. }) = Program::read(node)?;
         let (steps, codecs) = node.get("declares").map(declares::read).transpose()?.unwrap_or_default();
         let timeout = timeout.unwrap_or(Period::seconds(10)).0;
-        Ok(Arc::new(Arc::new(Prepared { program, config, profile, tasks, timeout, steps, codecs })))
+        Ok(Hosted::configured(Arc::new(Prepared { program, config, profile, tasks, timeout, steps, codecs })))
     }
 }
 
@@ -88,7 +92,7 @@ struct Prepared {
 }
 
 impl Launcher for Arc<Prepared> {
-    fn start(&self, driver: &mut dyn Driver) -> Result<Box<dyn Instance>, Fault> {
+    fn start(&self, driver: &mut dyn Driver) -> Result<Box<dyn Instance>, SchedulerError> {
         Ok(Box::new(running::Running::start(self, driver)?))
     }
 
@@ -96,12 +100,10 @@ impl Launcher for Arc<Prepared> {
         &self.profile
     }
 
-    fn habitat(&self) -> Habitat {
-        Habitat::Lockstep
+    fn runs_in_child(&self) -> bool {
+        true
     }
-}
 
-impl Configured for Arc<Prepared> {
     fn steps(&self) -> &[Declared] {
         &self.steps
     }

@@ -12,8 +12,9 @@ use tokio::runtime::Runtime;
 use super::calls::{self, Done};
 use super::{Prepared, answer, events};
 use crate::adapters::child::{self, Child, excerpt};
+use crate::engine::{Arguments, SchedulerError};
+use crate::master::Instance;
 use crate::model::{Driver, Event, Name, Period};
-use crate::world::{Arguments, Fault, Instance};
 
 const PROTOCOL: u32 = 1;
 /// A line takes many times its length once it is parsed.
@@ -32,6 +33,8 @@ struct Handshake {
     takes_offers: Option<bool>,
     #[serde(default)]
     lists_queues: bool,
+    #[serde(default)]
+    explains: bool,
 }
 
 pub(super) struct Running {
@@ -39,8 +42,9 @@ pub(super) struct Running {
     lines: Lines,
     prepared: Arc<Prepared>,
     lists_queues: bool,
+    explains: bool,
     /// Kept for the next turn, when there is an instance whose output the report can show.
-    failed_start: Option<Fault>,
+    failed_start: Option<SchedulerError>,
     runtime: Runtime,
 }
 
@@ -52,13 +56,13 @@ struct Lines {
     calls: usize,
 }
 
-fn broken<T>(cause: impl std::fmt::Display) -> Result<T, Fault> {
-    Err(Fault::Broken(format!("the program {cause}")))
+fn broken<T>(cause: impl std::fmt::Display) -> Result<T, SchedulerError> {
+    Err(SchedulerError::Broken(format!("the program {cause}")))
 }
 
 impl Lines {
     /// Plays a turn. `None` means that the program has closed its output.
-    async fn turn(&mut self, message: &[u8], driver: &mut dyn Driver) -> Result<Option<Done>, Fault> {
+    async fn turn(&mut self, message: &[u8], driver: &mut dyn Driver) -> Result<Option<Done>, SchedulerError> {
         // A program that has closed its input may have left a line that says why.
         let _ = self.input.write_all(message).await;
         let (mut line, mut bytes) = (Vec::new(), 0);
@@ -82,7 +86,7 @@ impl Lines {
     }
 
     /// A call that comes between turns would land in whichever step happened to be next.
-    fn check_silence(&self) -> Result<(), Fault> {
+    fn check_silence(&self) -> Result<(), SchedulerError> {
         let mut unread = [0; 256];
         let count = nix::unistd::read(self.output.get_ref(), &mut unread).unwrap_or(0);
         match [self.output.buffer(), &unread[..count]].concat() {
@@ -93,7 +97,7 @@ impl Lines {
 }
 
 impl Running {
-    pub(super) fn start(prepared: &Arc<Prepared>, driver: &mut dyn Driver) -> Result<Self, Fault> {
+    pub(super) fn start(prepared: &Arc<Prepared>, driver: &mut dyn Driver) -> Result<Self, SchedulerError> {
         let runtime = child::runtime()?;
         let spawn = || {
             let _entered = runtime.enter();
@@ -103,15 +107,16 @@ impl Running {
         };
         let (child, lines) = spawn().map_err(|error| child::cannot_start(&prepared.program, &error))?;
         let prepared = Arc::clone(prepared);
-        let mut running = Self { child, lines, prepared, lists_queues: false, failed_start: None, runtime };
+        let mut running =
+            Self { child, lines, prepared, lists_queues: false, explains: false, failed_start: None, runtime };
         match running.shake_hands(driver) {
-            Err(refused @ Fault::Refused(_)) => return Err(refused),
+            Err(refused @ SchedulerError::Refused(_)) => return Err(refused),
             outcome => running.failed_start = outcome.err(),
         }
         Ok(running)
     }
 
-    fn shake_hands(&mut self, driver: &mut dyn Driver) -> Result<(), Fault> {
+    fn shake_hands(&mut self, driver: &mut dyn Driver) -> Result<(), SchedulerError> {
         let store: Json = driver.keys("").into_iter().map(|key| (key.clone(), driver.load(&key))).collect();
         let start = json!({"protocol": PROTOCOL, "config": self.prepared.config, "store": store});
         let answer = self.turn("start", start, driver)?.unwrap_or_default();
@@ -131,12 +136,12 @@ impl Running {
         if takes_offers != self.prepared.profile.takes_offers {
             return broken(format!("says `takes_offers: {takes_offers}`, and the spec's `profile` does not"));
         }
-        self.lists_queues = said.lists_queues;
+        (self.lists_queues, self.explains) = (said.lists_queues, said.explains);
         Ok(())
     }
 
     /// Sends a line, passes the program's lines to the driver, and returns the answer in its `done`.
-    fn turn(&mut self, kind: &str, mut message: Json, driver: &mut dyn Driver) -> Result<Option<Json>, Fault> {
+    fn turn(&mut self, kind: &str, mut message: Json, driver: &mut dyn Driver) -> Result<Option<Json>, SchedulerError> {
         self.failed_start.clone().map_or(Ok(()), Err)?;
         if self.lines.turn > 0 {
             self.lines.check_silence()?;
@@ -165,7 +170,7 @@ impl Running {
         done.refusal.map_or(Ok(done.answer), |refusal| Err(refusal.into()))
     }
 
-    fn step(&mut self, step: &str, arguments: &Arguments, driver: &mut dyn Driver) -> Result<Json, Fault> {
+    fn step(&mut self, step: &str, arguments: &Arguments, driver: &mut dyn Driver) -> Result<Json, SchedulerError> {
         let prepared = Arc::clone(&self.prepared);
         let codec = prepared.steps.iter().zip(&prepared.codecs).find(|(known, _)| known.name == step);
         let Some((codec, arguments)) = codec.and_then(|(_, codec)| Some((codec, (codec.arguments)(arguments)?))) else {
@@ -177,33 +182,44 @@ impl Running {
         answer::conform(shape, &answer).or_else(|cause| broken(format!("gave a wrong answer to `{step}`: {cause}")))
     }
 
-    fn question(&mut self, kind: &str, message: Json, driver: &mut dyn Driver) -> Result<Json, Fault> {
+    fn question(&mut self, kind: &str, message: Json, driver: &mut dyn Driver) -> Result<Json, SchedulerError> {
+        let answer = self.turn_without_calls(kind, message, driver)?;
+        answer.map_or_else(|| broken(format!("said `done` to a `{kind}` with no `answer`")), Ok)
+    }
+
+    fn turn_without_calls(
+        &mut self,
+        kind: &str,
+        message: Json,
+        driver: &mut dyn Driver,
+    ) -> Result<Option<Json>, SchedulerError> {
         let answer = self.turn(kind, message, driver)?;
         if self.lines.calls > 0 {
-            return broken(format!("made a call during a `{kind}`, which must change nothing"));
+            broken(format!("made a call during a `{kind}`, which must change nothing"))
+        } else {
+            Ok(answer)
         }
-        answer.map_or_else(|| broken(format!("said `done` to a `{kind}` with no `answer`")), Ok)
     }
 }
 
 impl Instance for Running {
-    fn deliver(&mut self, event: &Event, driver: &mut dyn Driver) -> Result<(), Fault> {
+    fn deliver(&mut self, event: &Event, driver: &mut dyn Driver) -> Result<(), SchedulerError> {
         let (kind, message) = events::message(event);
         match self.turn(kind, message, driver) {
-            Err(Fault::Refused(refusal)) => broken(format!("refused the event `{kind}` with {refusal}")),
+            Err(SchedulerError::Refused(refusal)) => broken(format!("refused the event `{kind}` with {refusal}")),
             outcome => outcome.map(drop),
         }
     }
 
-    fn request(&mut self, step: &str, arguments: &Arguments, driver: &mut dyn Driver) -> Result<(), Fault> {
+    fn request(&mut self, step: &str, arguments: &Arguments, driver: &mut dyn Driver) -> Result<(), SchedulerError> {
         self.step(step, arguments, driver).map(drop)
     }
 
-    fn ask(&mut self, step: &str, arguments: &Arguments, driver: &mut dyn Driver) -> Result<Json, Fault> {
+    fn ask(&mut self, step: &str, arguments: &Arguments, driver: &mut dyn Driver) -> Result<Json, SchedulerError> {
         self.step(step, arguments, driver)
     }
 
-    fn queues(&mut self, driver: &mut dyn Driver) -> Result<Option<Vec<Name>>, Fault> {
+    fn queues(&mut self, driver: &mut dyn Driver) -> Result<Option<Vec<Name>>, SchedulerError> {
         if !self.lists_queues {
             return Ok(None);
         }
@@ -211,10 +227,18 @@ impl Instance for Running {
         serde_json::from_value(answer).or_else(|cause| broken(format!("gave a wrong answer to `queues`: {cause}")))
     }
 
+    fn why(&mut self, task: &str, driver: &mut dyn Driver) -> Result<Option<String>, SchedulerError> {
+        if !self.explains {
+            return Ok(None);
+        }
+        let answer = self.turn_without_calls("why", json!({"task": task}), driver)?.unwrap_or_default();
+        serde_json::from_value(answer).or_else(|cause| broken(format!("gave a wrong answer to `why`: {cause}")))
+    }
+
     /// Only another turn can show that it has not ended or written since its last `done`.
-    fn retire(&mut self, driver: &mut dyn Driver) -> Result<(), Fault> {
+    fn check_last(&mut self, driver: &mut dyn Driver) -> Result<(), SchedulerError> {
         match self.turn("stop", json!({}), driver) {
-            Err(broken @ Fault::Broken(_)) => Err(broken),
+            Err(broken @ SchedulerError::Broken(_)) => Err(broken),
             _ if self.lines.calls > 0 => broken("wrote after its last `done`, or made a call during `stop`"),
             _ => Ok(()),
         }

@@ -2,8 +2,8 @@ use serde_json::json;
 
 use super::{answer, calls};
 use crate::adapters::mutations;
+use crate::engine::matcher::Shape;
 use crate::model::{Call, MockDriver};
-use crate::steps::matcher::Shape;
 use crate::steps::queues::QueueReading;
 
 #[test]

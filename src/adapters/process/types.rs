@@ -5,9 +5,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
+use crate::engine::matcher::schema_of;
 use crate::model::{Amount, Cpus, Fraction, Name, Period, Ports, Resources, Size};
 use crate::spec::{Diagnostic, IN_PLACE, Node};
-use crate::steps::matcher::schema_of;
 
 #[derive(Clone, Copy)]
 pub(super) struct Simple {

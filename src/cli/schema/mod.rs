@@ -9,10 +9,9 @@ use serde_json::{Map, Value as Json, json};
 
 use super::configured::{self, Steps};
 use super::keywords::{description, required, types};
-use crate::cluster::Invariant;
+use crate::engine::matcher::schema_of;
+use crate::engine::{BackEnd, ClusterSpec, Invariant, Schedulers, StepKind, Syntax};
 use crate::spec::{Diagnostic, KEYS};
-use crate::steps::matcher::schema_of;
-use crate::steps::{ClusterSpec, Schedulers, Syntax, catalog};
 use loosen::{Loosener, PARAMETER, STEP};
 
 /// The schema, with the steps that the configurations in these specs declare.
@@ -23,7 +22,8 @@ pub(super) fn for_specs(schedulers: &Schedulers, paths: Vec<PathBuf>) -> Result<
 fn schema(schedulers: &Schedulers, configured: &Steps) -> Json {
     let mut loosener = Loosener::default();
     let declared = schedulers.iter().flat_map(|kind| configured.of(kind));
-    let step = step(catalog::syntax().chain(declared), &mut loosener);
+    let step =
+        step(schedulers.back_ends().flat_map(BackEnd::steps).map(StepKind::syntax).chain(declared), &mut loosener);
     let property = |key: &str| (key.to_owned(), top_level(key, schedulers, &mut loosener));
     let properties: Map<_, _> = KEYS.into_iter().map(property).collect();
     loosener.definitions.insert("step".into(), step);
@@ -64,7 +64,7 @@ fn top_level(key: &str, schedulers: &Schedulers, loosener: &mut Loosener) -> Jso
         }
         "allow" => ("Invariants that this spec waives.", one_or_many(schema_of::<Invariant>())),
         "skip" => ("The reason why the spec is not run.", text),
-        "explore" => return loosener.root(key, &crate::explore::schema(), true),
+        "explore" => return loosener.root(key, &crate::play::exploration_schema(), true),
         "clock" => ("Lets a spec move time under a Mesos framework.", json!({"enum": ["master_only"]})),
         _ => return true.into(),
     };

@@ -11,7 +11,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::screen::Progress;
 use super::session::Session;
-use crate::run::{Case, CaseOutcome, CaseRecord, Options, Suite, Verdict, run_cases};
+use crate::play::{Case, Options};
+use crate::run::{CaseOutcome, CaseRecord, Suite, Verdict, run_cases};
 use crate::spec::edit::{self, Edit};
 use crate::spec::{Diagnostic, Files, Span};
 use proposals::Proposals;

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
+use crate::engine::{Failure, FailureKind};
+use crate::master::MASTER;
 use crate::run::{CaseRecord, StepOutcome, StepRecord};
 use crate::spec::Span;
 use crate::spec::edit::{self, Edit};
 use crate::spec::yaml::Yaml;
-use crate::steps::{Failure, FailureKind, catalog};
 
 /// A step's canonical file, and the byte at which it starts there.
 pub(super) type Place = (PathBuf, usize);
@@ -117,7 +118,7 @@ fn edits_for(step: &StepRecord, failure: &Failure) -> Result<Vec<Edit>, edit::Re
             Err("that refusal may come from a typo")
         }
         // A map of names that has lost its last is written as an empty list.
-        _ if catalog::is_built_in(name) && actual.as_mapping().is_some_and(|map| map.is_empty()) => {
+        _ if MASTER.step(name).is_some() && actual.as_mapping().is_some_and(|map| map.is_empty()) => {
             edit::rewrite(&step.span, expected, &Yaml::Sequence(Vec::new()))
         }
         _ => edit::rewrite(&step.span, expected, actual),

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::users::{Users, identity, place};
+use crate::play::Options;
 use crate::report::printable;
-use crate::run::{Options, is_yaml};
+use crate::run::is_yaml;
 
 /// An editor's save is several events, which this much silence ends.
 const QUIET: Duration = Duration::from_millis(25);

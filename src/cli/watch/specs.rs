@@ -7,7 +7,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::users::{identity, is_among};
-use crate::run::{Case, Library, Suite, is_spec};
+use crate::engine::Library;
+use crate::play::Case;
+use crate::run::{Suite, is_spec};
 
 #[derive(Default)]
 pub(super) struct Specs {

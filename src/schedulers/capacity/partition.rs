@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::config::Rules;
 use super::exact::Exact;
 use super::ledger::{Counter, Extent, Ledger, Pair, Tally, moved, pair};
-use super::lineup::{Floor, Lineup};
+use super::order::{Floor, ServiceOrder};
 use super::tree::{QueueId, ROOT, Tree};
 use super::vacancies::Vacancies;
 use super::work::{AppId, TaskId, UserId};
@@ -61,9 +61,9 @@ pub struct Share {
     pub contenders: BTreeSet<Rank>,
     contenders_floor: Floor,
     /// What a leaf's active applications ask for next.
-    pub asks: Lineup,
+    pub asks: ServiceOrder,
     /// The masters of a leaf's waiting applications.
-    pub waiting: Lineup,
+    pub waiting: ServiceOrder,
     /// The memory of a leaf's pending tasks, without what a spec has put in by hand.
     pub pending_memory: i128,
     /// What the users who ask for more use.
@@ -84,8 +84,8 @@ impl Default for Share {
             listing: None,
             contenders: BTreeSet::new(),
             contenders_floor: Floor::default(),
-            asks: Lineup::default(),
-            waiting: Lineup::default(),
+            asks: ServiceOrder::default(),
+            waiting: ServiceOrder::default(),
             pending_memory: 0,
             used_by_asking: Pair::default(),
             reserving: BTreeMap::new(),

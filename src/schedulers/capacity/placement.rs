@@ -2,8 +2,8 @@
 
 use super::Capacity;
 use super::ledger::{Extent, Pair, covers, extent, moved, pair};
-use super::lineup::Ask;
 use super::nodes::NodeId;
+use super::order::Ask;
 use super::partition::Partition;
 use super::tree::{QueueId, ROOT};
 use super::work::{AppId, Phase, TaskId};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Capacity;
 use super::ledger::{Counter, MEM, Tally, extent, moved};
-use super::lineup::Ask;
+use super::order::Ask;
 use super::partition::PartitionId;
 use super::steps::AppState;
 use super::tree::QueueId;

@@ -100,7 +100,7 @@ impl Service {
             self.agenda.rewind(plan);
         }
         self.agenda.start(plan);
-        self.pulse.wake(driver);
+        self.activity.wake(driver);
         Ok(())
     }
 
@@ -115,13 +115,13 @@ impl Service {
                 self.evaluate(id, driver);
             }
         }
-        self.pulse.wake(driver);
+        self.activity.wake(driver);
         Ok(())
     }
 
     fn kill_instance(&mut self, instance: InstanceId, driver: &mut dyn Driver) {
         self.pods[instance].launches().for_each(|(_, launch)| self.kills.kill(launch.target(), driver));
-        self.pulse.wake(driver);
+        self.activity.wake(driver);
     }
 
     fn launched_instance(&self, name: &str) -> Result<InstanceId, Refusal> {

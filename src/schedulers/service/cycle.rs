@@ -48,8 +48,8 @@ impl Service {
             self.demand.work(self.agenda.any_prepared() || self.ledger.owes(), now, driver);
         }
         match is_idle && self.reconciler.is_done() {
-            true => self.pulse.stop(now, driver),
-            false => self.pulse.restart(driver),
+            true => self.activity.stop(now, driver),
+            false => self.activity.restart(driver),
         }
     }
 

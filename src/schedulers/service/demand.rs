@@ -39,11 +39,11 @@ impl Demand {
 
 /// The timer for cycles without offers. It stops while they would do nothing, and picks up on the same beat.
 #[derive(Default)]
-pub(super) struct Pulse {
+pub(super) struct Activity {
     stopped_at: Option<Duration>,
 }
 
-impl Pulse {
+impl Activity {
     pub(super) fn restart(&mut self, driver: &mut dyn Driver) {
         self.stopped_at = None;
         driver.set_timer(TIMER, CYCLE_EVERY);

@@ -1,6 +1,6 @@
 //! Works out the operations that provide a pod's resources from one offer.
 
-use super::footprint::{Claim, Footprint, Standing, claim_id};
+use super::footprint::{Claim, Footprint, ReservationState, claim_id};
 use super::needs::Need;
 use super::offered::Offered;
 use crate::{Lot, Name, Operation, Pool, Resources, Volume};
@@ -30,7 +30,7 @@ impl<'a> Draft<'a> {
         let ids: Vec<_> = needs.iter().map(|need| claim_id(owner, &need.name, self.footprint.id)).collect();
         for claim in &mut self.footprint.claims {
             if claim.task.as_ref() == task && !ids.contains(&claim.id) {
-                claim.standing = Standing::Releasing;
+                claim.standing = ReservationState::Releasing;
                 let surplus = self.offered.lot(&claim.id).map(|lot| (&claim.id, lot));
                 self.operations.extend(self.offered.release(surplus.as_slice()));
             }
@@ -42,10 +42,10 @@ impl<'a> Draft<'a> {
         let offered = self.offered.lot(&id);
         let wanted = self.lot(&id, need);
         match self.footprint.claim_mut(&id) {
-            Some(claim) if claim.standing == Standing::Held => _ = offered?,
-            Some(claim) => claim.standing = Standing::Reserving,
+            Some(claim) if claim.standing == ReservationState::Held => _ = offered?,
+            Some(claim) => claim.standing = ReservationState::Reserving,
             None => {
-                let claim = Claim { id, task: task.cloned(), standing: Standing::Reserving, offered: false };
+                let claim = Claim { id, task: task.cloned(), standing: ReservationState::Reserving, offered: false };
                 self.footprint.claims.push(claim);
             }
         }

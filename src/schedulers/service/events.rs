@@ -23,7 +23,7 @@ impl Scheduler for Service {
             Event::AgentAdded(agent) => {
                 self.ledger.set_reachable(&agent.name, true);
                 self.evict_squatters(agent, driver);
-                self.pulse.wake(driver);
+                self.activity.wake(driver);
             }
             Event::AgentLost(agent) => self.ledger.set_reachable(agent, false),
             // Every offer is answered at once, so a rescinded one is never still in hand.
@@ -51,7 +51,7 @@ impl Service {
         self.reconciler.begin(in_doubt.into_iter(), driver);
         // A subscription starts unsuppressed.
         self.demand.suppressed = false;
-        self.pulse.restart(driver);
+        self.activity.restart(driver);
     }
 
     /// Whether no plan would launch this task again, nor decommission it.
@@ -107,6 +107,6 @@ impl Service {
             }
         }
         self.touch(instance);
-        self.pulse.wake(driver);
+        self.activity.wake(driver);
     }
 }

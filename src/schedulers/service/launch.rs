@@ -8,7 +8,7 @@ use super::Service;
 use super::agenda::StepId;
 use super::config::TaskConfig;
 use super::draft::Draft;
-use super::footprint::{Footprint, Standing, Tenant};
+use super::footprint::{Footprint, ReservationState, Tenant};
 use super::needs;
 use super::offered::Offered;
 use super::plan::{Followed, Job, Progress, Purpose};
@@ -103,7 +103,8 @@ impl Service {
             home.claims.iter().filter(|claim| claim.task.as_ref().map_or(!joins, |task| job.tasks.contains(task)));
         home.agent == offered.offer.agent
             && needed.all(|claim| {
-                let may_not_exist = claim.standing != Standing::Held && !claim.task.as_ref().is_some_and(is_active);
+                let may_not_exist =
+                    claim.standing != ReservationState::Held && !claim.task.as_ref().is_some_and(is_active);
                 may_not_exist || offered.lot(&claim.id).is_some()
             })
     }

@@ -76,7 +76,7 @@ pub struct Service {
     kills: kills::Kills,
     reconciler: reconcile::Reconciler,
     demand: demand::Demand,
-    pulse: demand::Pulse,
+    activity: demand::Activity,
 }
 
 impl Service {
@@ -97,7 +97,7 @@ impl Service {
             kills: Default::default(),
             reconciler: Default::default(),
             demand: Default::default(),
-            pulse: Default::default(),
+            activity: Default::default(),
         };
         service.agenda = match service.head.uninstalling {
             true => service.uninstall_plan(),

@@ -1,14 +1,19 @@
-//! Agents come and go: `add_agent`, `lose_agent`, `return_agent` and `remove_agent`.
+//! Agents come, change and go: `add_agent`, `change_agent`, `lose_agent`, `return_agent` and `remove_agent`.
+
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::targets::{Agents, NameList};
-use crate::cluster::{AgentIndex, AgentSetup, Cluster};
+use crate::cluster::AgentIndex;
+use crate::engine::matcher::schema_of;
+use crate::engine::{
+    Action, AgentList, AgentSetup, AgentSpec, Agents, Body, Context, ControlPlane, Failure, NameList, Outcome, Stage,
+    StepKind, Syntax, check_amounts,
+};
+use crate::model::{Agent, Labels, Name, Resources};
 use crate::spec::{Diagnostic, Node};
-use crate::steps::matcher::schema_of;
-use crate::steps::{Action, AgentSpec, Body, Context, Failure, Outcome, Stage, StepKind, Syntax};
 
 pub(crate) const ADD_AGENT: StepKind = StepKind {
     name: "add_agent",
@@ -50,25 +55,81 @@ impl AddAgent {
 
 impl Action for AddAgent {
     fn play(&self, stage: &mut Stage) -> Outcome {
-        self.0.iter().try_for_each(|agent| stage.cluster_mut().add_agent(agent.clone())).map_err(Failure::impossible)
+        self.0.iter().try_for_each(|agent| stage.plane_mut().add_agent(agent)).map_err(Failure::impossible)
     }
 }
 
-type Fate = fn(&mut Cluster, AgentIndex) -> Result<(), String>;
+type Apply = dyn Fn(&mut dyn ControlPlane, AgentIndex) -> Result<(), String> + Send + Sync;
 
 /// Does the same to each of some agents, all in one move.
-struct EachAgent(Agents, Fate);
+struct EachAgent(Agents, Box<Apply>);
 
-impl EachAgent {
-    fn compile(node: &Node, context: &mut Context, fate: Fate) -> Result<Body, Diagnostic> {
-        Body::action(Self(Agents::new(node, &mut context.names)?, fate))
-    }
+fn each_agent(
+    node: &Node,
+    context: &mut Context,
+    apply: impl Fn(&mut dyn ControlPlane, AgentIndex) -> Result<(), String> + Send + Sync + 'static,
+) -> Result<Body, Diagnostic> {
+    Body::action(EachAgent(Agents::new(node, &mut context.names)?, Box::new(apply)))
 }
 
 impl Action for EachAgent {
     fn play(&self, stage: &mut Stage) -> Outcome {
-        let cluster = stage.cluster_mut();
-        self.0.resolve(cluster)?.into_iter().try_for_each(|agent| (self.1)(cluster, agent)).map_err(Failure::impossible)
+        let (agents, plane) = (self.0.resolve(stage.cluster())?, stage.plane_mut());
+        agents.into_iter().try_for_each(|agent| (self.1)(plane, agent)).map_err(Failure::impossible)
+    }
+}
+
+pub(crate) const CHANGE_AGENT: StepKind = StepKind {
+    name: "change_agent",
+    short: None,
+    example: "
+- launch_task: {name: db, queue: a, cpus: 4, mem: 4GiB}
+- send_offer: a1
+- change_agent: {agent: a1, cpus: 2, attributes: {rack: r9}}
+- expect_agent: {agent: a1, used: {cpus: 4, mem: 4GiB}, free: {cpus: {max: 0}}}",
+    schema: schema_of::<ChangeAgent>,
+    compile: ChangeAgent::compile,
+};
+
+/// An agent grows, shrinks or is relabelled while in use. What is not named stays as it is, and so do its tasks, even if
+/// they no longer fit.
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "the names are read from the node")]
+struct ChangeAgent {
+    /// An agent, a pattern or a list.
+    agent: Option<AgentList>,
+    /// Tasks whose agents are meant.
+    hosting: Option<NameList>,
+    resources: Resources,
+    /// New values of attributes. `null` removes one.
+    #[serde(default)]
+    attributes: BTreeMap<Name, Option<Name>>,
+}
+
+impl ChangeAgent {
+    fn compile(node: &Node, context: &mut Context) -> Result<Body, Diagnostic> {
+        let Self { resources, attributes, .. } = node.parse()?;
+        check_amounts(&resources, node)?;
+        let custom = node.get("custom").and_then(Node::entries).unwrap_or_default().iter().map(|(key, _)| key.text());
+        let named = Resources::KEYS.into_iter().filter(|key| *key != "custom" && node.get(key).is_some());
+        let named: Vec<Name> = named.chain(custom).map(Name::from).collect();
+        if named.is_empty() && attributes.is_empty() {
+            return Err(node.error("the step changes nothing").with_help("give resources or `attributes`"));
+        }
+        for (key, _) in node.nearest("attributes").entries().unwrap_or_default().iter().filter(|(_, it)| it.is_null()) {
+            context.names.attribute(key)?;
+        }
+        let change = move |mut agent: Agent| {
+            named.iter().for_each(|name| agent.total.clear(name));
+            agent.total += &resources;
+            agent.attributes.retain(|key, _| !attributes.contains_key(key));
+            agent.attributes.extend(attributes.iter().filter_map(|(key, value)| Some((key.clone(), value.clone()?))));
+            agent
+        };
+        context.names.describe_agent(&change(Agent::default()));
+        each_agent(&node.keeping(|key| key != "attributes"), context, move |plane, agent| {
+            plane.change_agent(agent, change(plane.cluster().agents()[agent].info.clone()))
+        })
     }
 }
 
@@ -83,7 +144,7 @@ pub(crate) const LOSE_AGENT: StepKind = StepKind {
     schema: schema_of::<LoseAgent>,
     compile: |node, context| {
         let gradually = node.parse::<LoseAgent>()?.gradually;
-        EachAgent::compile(node, context, if gradually { Cluster::disconnect_agent } else { Cluster::lose_agent })
+        each_agent(node, context, move |plane, agent| plane.lose_agent(agent, gradually))
     },
 };
 
@@ -92,9 +153,11 @@ pub(crate) const LOSE_AGENT: StepKind = StepKind {
 #[expect(dead_code, reason = "the names are read from the node")]
 struct LoseAgent {
     /// An agent, a pattern or a list.
-    agent: Option<NameList>,
+    agent: Option<AgentList>,
     /// Tasks whose agents are meant.
     hosting: Option<NameList>,
+    /// Attributes that the agents have.
+    attributes: Option<Labels>,
     /// Only breaks its connection now; the master gives up on it 75 s later.
     #[serde(default)]
     gradually: bool,
@@ -110,7 +173,7 @@ pub(crate) const RETURN_AGENT: StepKind = StepKind {
     schema: schema_of::<ReturnAgent>,
     compile: |node, context| {
         node.parse::<ReturnAgent>()?;
-        EachAgent::compile(node, context, Cluster::return_agent)
+        each_agent(node, context, |plane, agent| plane.return_agent(agent))
     },
 };
 
@@ -119,9 +182,11 @@ pub(crate) const RETURN_AGENT: StepKind = StepKind {
 #[expect(dead_code, reason = "the names are read from the node")]
 struct ReturnAgent {
     /// An agent, a pattern or a list.
-    agent: Option<NameList>,
+    agent: Option<AgentList>,
     /// Tasks whose agents are meant.
     hosting: Option<NameList>,
+    /// Attributes that the agents have.
+    attributes: Option<Labels>,
 }
 
 pub(crate) const REMOVE_AGENT: StepKind = StepKind {
@@ -133,9 +198,9 @@ pub(crate) const REMOVE_AGENT: StepKind = StepKind {
 - remove_agent: a1
 - expect_tasks: {db: gone_by_operator}",
     schema: schema_of::<RemoveAgent>,
-    compile: |node, context| match node.parse::<RemoveAgent>()?.cleanly {
-        true => EachAgent::compile(node, context, |cluster, agent| cluster.remove_agent(agent, true)),
-        false => EachAgent::compile(node, context, |cluster, agent| cluster.remove_agent(agent, false)),
+    compile: |node, context| {
+        let cleanly = node.parse::<RemoveAgent>()?.cleanly;
+        each_agent(node, context, move |plane, agent| plane.remove_agent(agent, cleanly))
     },
 };
 
@@ -144,9 +209,11 @@ pub(crate) const REMOVE_AGENT: StepKind = StepKind {
 #[expect(dead_code, reason = "the names are read from the node")]
 struct RemoveAgent {
     /// An agent, a pattern or a list.
-    agent: Option<NameList>,
+    agent: Option<AgentList>,
     /// Tasks whose agents are meant.
     hosting: Option<NameList>,
+    /// Attributes that the agents have.
+    attributes: Option<Labels>,
     /// It shuts itself down instead, and its tasks are `lost`.
     #[serde(default)]
     cleanly: bool,

@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde_json::json;
 
+use crate::engine::matcher::schema_of;
+use crate::engine::{Action, Body, FailureKind, Outcome, Stage, StepKind, Syntax};
 use crate::spec::Chain;
-use crate::steps::matcher::schema_of;
-use crate::steps::{Action, Body, FailureKind, Outcome, Stage, StepKind, Syntax};
 
 pub(crate) const IF_POSSIBLE: StepKind = StepKind {
     name: "if_possible",
@@ -34,19 +34,16 @@ struct IfPossible(#[schemars(with = "()")] Box<dyn Action>);
 
 impl Action for IfPossible {
     fn play(&self, stage: &mut Stage) -> Outcome {
-        stage.now_or_never = true;
-        let outcome = self.0.play(stage);
-        stage.now_or_never = false;
-        let obstacle = match outcome {
+        let obstacle = match self.0.play(stage) {
             Err(failure) if failure.kind == FailureKind::Impossible => Some(failure.diagnostic.message.clone()),
             Err(failure) => return Err(failure),
-            Ok(()) if stage.world.is_running() => {
-                stage.world.window.refusal.take().map(|refusal| format!("refused with {refusal}"))
+            Ok(()) if stage.plane.is_running() => {
+                stage.plane.transcript_mut().refusal.take().map(|refusal| format!("refused with {refusal}"))
             }
             Ok(()) => None,
         };
         if obstacle.is_some() {
-            (stage.skipped, stage.note) = (true, obstacle);
+            (stage.remarks.skipped, stage.remarks.note) = (true, obstacle);
         }
         Ok(())
     }

@@ -1,16 +1,17 @@
-//! What agents report of tasks: `send_status`, `repeat_status` and `end_executor`.
+//! What agents report of tasks: `send_status`.
 
 use std::num::NonZeroUsize;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::targets::{Agents, NameList, selectors};
 use crate::cluster::{Cluster, Presence, Report, TaskIndex};
+use crate::engine::matcher::schema_of;
+use crate::engine::{
+    Action, Agents, Body, Context, Failure, NameList, Names, Outcome, Selector, Stage, StepKind, selectors,
+};
 use crate::model::{Name, TaskState};
 use crate::spec::{Diagnostic, Node};
-use crate::steps::matcher::schema_of;
-use crate::steps::{Action, Body, Context, Failure, Names, Outcome, Selector, Stage, StepKind};
 
 pub(crate) const SEND_STATUS: StepKind = StepKind {
     name: "send_status",
@@ -87,26 +88,28 @@ impl SendStatus {
     }
 
     fn send(&self, task: TaskIndex, stage: &mut Stage) -> Outcome {
-        let cluster = stage.cluster_mut();
-        match cluster.check_report(task, self.report.state) {
-            Ok(()) => cluster.report(task, self.report.clone()),
-            Err(_) if self.force => cluster.force_update(cluster.tasks()[task].id.clone(), None, self.report.clone()),
+        let plane = stage.plane_mut();
+        match plane.cluster().check_report(task, self.report.state) {
+            Ok(()) => plane.report(task, self.report.clone()),
+            Err(_) if self.force => {
+                plane.force_report(plane.cluster().tasks()[task].id.clone(), None, self.report.clone())
+            }
             Err(cause) => {
                 return Err(
                     Failure::impossible(cause).with_help("no real cluster does this; `force: true` sends it anyway")
                 );
             }
         }
-        stage.settle(|world| format!("{} became {}", world.cluster.tasks()[task].name, self.report.state))
+        stage.settle(|cluster| format!("{} became {}", cluster.tasks()[task].name, self.report.state))
     }
 
     fn send_for_unknown(&self, id: &Name, stage: &mut Stage) -> Outcome {
-        let cluster = stage.cluster_mut();
+        let cluster = stage.cluster();
         let agent = match &self.agent {
             Some(named) => named.resolve(cluster)?.first().copied(),
             None => cluster.agents().iter().position(|agent| agent.presence == Presence::Up),
         };
-        cluster.force_update(id.clone(), agent, self.report.clone());
+        stage.plane_mut().force_report(id.clone(), agent, self.report.clone());
         Ok(())
     }
 }
@@ -143,80 +146,4 @@ fn active_tasks(selector: &Selector, cluster: &Cluster) -> Result<Vec<TaskIndex>
     let mut tasks = selector.some_tasks(cluster)?;
     tasks.retain(|task| !selector.is_wild() || cluster.tasks()[*task].is_active());
     if tasks.is_empty() { Err(selector.nothing("no task that is still active", [])) } else { Ok(tasks) }
-}
-
-pub(crate) const REPEAT_STATUS: StepKind = StepKind {
-    name: "repeat_status",
-    short: Some("task"),
-    example: "
-- launch_task: {name: db, queue: a, cpus: 1, mem: 1GiB}
-- send_offer: a1
-- send_status: {task: db, state: finished}
-- repeat_status: db
-- expect_usage: {queue: a, used: {}}",
-    schema: schema_of::<RepeatStatusArguments>,
-    compile: |node, context| {
-        node.parse::<RepeatStatusArguments>()?;
-        Body::action(RepeatStatus(selectors(node.nearest("task"), &mut context.names, Names::task)?))
-    },
-};
-
-/// Delivers a task's last update again, as when a repeat crosses the acknowledgement.
-#[derive(Deserialize, JsonSchema)]
-#[expect(dead_code, reason = "the names are read from the node")]
-struct RepeatStatusArguments {
-    /// A task, a pattern or a list.
-    task: NameList,
-}
-
-struct RepeatStatus(Vec<Selector>);
-
-impl Action for RepeatStatus {
-    fn play(&self, stage: &mut Stage) -> Outcome {
-        for selector in &self.0 {
-            for task in selector.some_tasks(stage.cluster())? {
-                stage.cluster_mut().repeat_update(task).map_err(Failure::impossible)?;
-            }
-        }
-        Ok(())
-    }
-}
-
-pub(crate) const END_EXECUTOR: StepKind = StepKind {
-    name: "end_executor",
-    short: Some("task"),
-    example: "
-scheduler:
-  service: {pods: {hello: {count: 1, tasks: {server: {cpus: 1, mem: 256}}}}}
-cluster:
-  agents: {a1: {cpus: 4, mem: 8GiB, disk: 10GiB}}
-steps:
-  - stabilize
-  - end_executor: hello-0-server
-  - expect_tasks: {hello-0-server: failed}",
-    schema: schema_of::<EndExecutorArguments>,
-    compile: |node, context| {
-        node.parse::<EndExecutorArguments>()?;
-        Body::action(EndExecutor(context.names.task(node.nearest("task"))?))
-    },
-};
-
-/// Makes the executor that a task was launched under exit. Its unfinished tasks fail, and its resources are freed.
-#[derive(Deserialize, JsonSchema)]
-#[expect(dead_code, reason = "the name is read from the node")]
-struct EndExecutorArguments {
-    /// A task or a pattern.
-    task: Name,
-}
-
-struct EndExecutor(Selector);
-
-impl Action for EndExecutor {
-    fn play(&self, stage: &mut Stage) -> Outcome {
-        let cluster = stage.cluster_mut();
-        let tasks = self.0.some_tasks(cluster)?;
-        // Tasks may share an executor, which then ends with the first of them.
-        let outcomes: Vec<_> = tasks.into_iter().map(|task| cluster.end_executor_of(task, TaskState::Failed)).collect();
-        outcomes.into_iter().reduce(Result::or).unwrap_or(Ok(())).map_err(Failure::impossible)
-    }
 }

@@ -7,13 +7,14 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::task_view;
-use crate::cluster::{AgentIndex, Cluster, Presence};
-use crate::model::{Name, Pool, Resources};
-use crate::spec::Node;
-use crate::steps::matcher::{Expected, Shape};
-use crate::steps::{
-    Body, Expectation, Failure, FailureKind, Memory, Outcome, Selector, Stage, StepKind, Syntax, Unclaimed, Window,
+use crate::cluster::{AgentIndex, Presence};
+use crate::engine::matcher::{Expected, Shape};
+use crate::engine::{
+    AgentList, Agents, Body, Expectation, Failure, FailureKind, Memory, NameList, Outcome, Stage, StepKind, Syntax,
+    Unclaimed, Window,
 };
+use crate::model::{Labels, Name, Pool, Resources};
+use crate::spec::Node;
 
 pub(crate) const EXPECT_AGENT: StepKind = StepKind {
     name: "expect_agent",
@@ -29,10 +30,15 @@ pub(crate) const EXPECT_AGENT: StepKind = StepKind {
     schema: || Syntax::schema_with::<AgentArguments>(AGENT.fields()),
     compile: |node, context| {
         node.expect_entries("a map")?;
-        node.check_keys(AGENT.fields().iter().map(|field| field.name.as_str()).chain(["agent"]))?;
-        let agent = node.get("agent").ok_or_else(|| node.error("the key `agent` is missing"))?;
-        let expected = Expected::of_fields(node, AGENT.fields(), |key| key == "agent", &mut context.names)?;
-        Body::expectation(AgentIs { agents: context.names.agent(agent)?, expected, written: node.clone() })
+        node.check_keys(AGENT.fields().iter().map(|field| field.name.as_str()).chain(Agents::KEYS))?;
+        let agents =
+            Agents::optional(node, &mut context.names)?.ok_or_else(|| node.error("the key `agent` is missing"))?;
+        for task in node.get("hosting").into_iter().flat_map(Node::one_or_many) {
+            context.names.launched_task(task)?;
+        }
+        let expected =
+            Expected::of_fields(node, AGENT.fields(), |key| Agents::KEYS.contains(&key), &mut context.names)?;
+        Body::expectation(AgentIs { agents, expected, written: node.clone() })
     },
 };
 
@@ -40,8 +46,12 @@ pub(crate) const EXPECT_AGENT: StepKind = StepKind {
 #[derive(JsonSchema)]
 #[expect(dead_code, reason = "the name is read from the node")]
 struct AgentArguments {
-    /// An agent, or a pattern for several that are all so.
-    agent: Name,
+    /// An agent, or a pattern or a list for several that are all so.
+    agent: Option<AgentList>,
+    /// Tasks whose agents are meant.
+    hosting: Option<NameList>,
+    /// Attributes that the agents have.
+    attributes: Option<Labels>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -63,29 +73,29 @@ struct AgentView {
 static AGENT: LazyLock<Shape> = LazyLock::new(Shape::of::<AgentView>);
 
 impl AgentView {
-    fn of(cluster: &Cluster, agent: AgentIndex) -> Self {
-        let (ledger, state) = (cluster.ledger(agent), &cluster.agents()[agent]);
+    fn of(stage: &Stage, agent: AgentIndex) -> Self {
+        let (ledger, state) = (stage.plane.ledger(agent), &stage.cluster().agents()[agent]);
         let (used, offered) = (ledger.used.total(), ledger.offered.total());
         let mut pool: Pool = ledger.idle.into_iter().chain(ledger.offered).collect();
         let free = pool.unreserved();
         pool.extend(ledger.used);
-        let volumes = state.volumes().filter_map(|lot| Some(lot.volume.as_ref()?.id.clone())).collect();
+        let volumes = ledger.volumes;
         Self { free, reserved: task_view::reserved_part(&pool), used, offered, volumes, state: state.presence }
     }
 }
 
 struct AgentIs {
-    agents: Selector,
+    agents: Agents,
     expected: Expected,
     written: Node,
 }
 
 impl AgentIs {
-    fn check_each(&self, cluster: &Cluster, agents: impl IntoIterator<Item = AgentIndex>) -> Outcome {
+    fn check_each(&self, stage: &Stage, agents: impl IntoIterator<Item = AgentIndex>) -> Outcome {
         for agent in agents {
-            let actual = json!(AgentView::of(cluster, agent));
+            let actual = json!(AgentView::of(stage, agent));
             if !self.expected.holds(&actual) {
-                let subject = format!("agent {} differs", cluster.agents()[agent].info.name);
+                let subject = format!("agent {} differs", stage.cluster().agents()[agent].info.name);
                 return Err(Failure::differs(subject, &self.written, self.expected.observed(&actual)));
             }
         }
@@ -96,27 +106,29 @@ impl AgentIs {
 impl Expectation for AgentIs {
     fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
         let agents =
-            self.agents.some_agents(stage.cluster()).map_err(|it| Failure { kind: FailureKind::Unmatched, ..it })?;
-        self.check_each(stage.cluster(), agents)
+            self.agents.resolve(stage.cluster()).map_err(|it| Failure { kind: FailureKind::Unmatched, ..it })?;
+        self.check_each(stage, agents)
     }
 
-    fn check_as_rule(&self, stage: &mut Stage, window: &Window, memory: &mut Memory) -> Outcome {
-        if !self.agents.is_wild() {
-            return self.check(stage, window);
-        }
+    fn check_as_rule(&self, stage: &mut Stage, _: &Window, memory: &mut Memory) -> Outcome {
+        let Some(pattern) = self.agents.pattern() else {
+            // The task that an agent is named through may not have been launched yet.
+            return self.agents.resolve(stage.cluster()).map_or(Ok(()), |agents| self.check_each(stage, agents));
+        };
         let (cluster, has_seen_all) = (stage.cluster(), std::mem::replace(memory.get(), true));
         let mut agents =
-            if has_seen_all { stage.changed_agents.clone() } else { (0..cluster.agents().len()).collect() };
-        agents.retain(|agent| self.agents.pattern.matches(&cluster.agents()[*agent].info.name));
+            if has_seen_all { stage.changes.agents.clone() } else { (0..cluster.agents().len()).collect() };
+        agents.retain(|agent| pattern.matches(&cluster.agents()[*agent].info.name));
         agents.sort_unstable();
         agents.dedup();
-        self.check_each(cluster, agents)
+        self.check_each(stage, agents)
     }
 
     fn cover(&self, stage: &Stage, unclaimed: &mut Unclaimed) {
         let (named, has_volumes) = (self.expected.named_resources("reserved"), self.written.get("volumes").is_some());
+        let agents: foldhash::HashSet<_> = self.agents.resolve(stage.cluster()).into_iter().flatten().collect();
         unclaimed.reserved.retain_mut(|(agent, lot)| {
-            if !self.agents.pattern.matches(&stage.cluster().agents()[*agent].info.name) {
+            if !agents.contains(agent) {
                 return true;
             }
             named.iter().flatten().for_each(|name| lot.resources.clear(name));

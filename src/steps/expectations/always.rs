@@ -8,9 +8,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
+use crate::engine::matcher::schema_of;
+use crate::engine::{Body, Claims, Context, Expectation, Outcome, Stage, Step, StepKind, Syntax, Unclaimed, Window};
 use crate::spec::{Chain, Diagnostic, Node};
-use crate::steps::matcher::schema_of;
-use crate::steps::{Body, Claims, Context, Expectation, Outcome, Stage, Step, StepKind, Syntax, Unclaimed, Window};
 
 pub(crate) const ALWAYS: StepKind = StepKind {
     name: "always",
@@ -90,8 +90,8 @@ struct SoFar {
 
 impl Expectation for SoFar {
     fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
-        let first = self.actions.and_then(|count| stage.action_starts.iter().nth_back(count.get() - 1));
-        let window = Window::since(first.copied().unwrap_or_default());
+        let first = self.actions.and_then(|count| stage.actions.iter().nth_back(count.get() - 1));
+        let window = Window::since(first.map(|(start, _)| *start).unwrap_or_default());
         let check = |step: &Arc<Step>| {
             step.expectation()?.check(stage, &window).err().map(|it| it.and(|error| step.place(error)))
         };

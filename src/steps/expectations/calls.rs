@@ -1,4 +1,4 @@
-//! What the scheduler did in the window: launches, kills, declines, reconciliation, and calls of any kind.
+//! What the scheduler did in the window: launches, kills, and calls of any kind.
 
 use std::collections::BTreeMap;
 
@@ -7,43 +7,48 @@ use serde_json::json;
 
 use super::task_view;
 use crate::cluster::{Marks, Target};
-use crate::model::CallKind;
-use crate::spec::yaml::{Yaml, flow, to_yaml};
-use crate::spec::{Diagnostic, Node};
-use crate::steps::matcher::{Expected, Repeats, RunningTally, Shape, Tally, Unit};
-use crate::steps::{
-    Body, Claims, Context, Expectation, Failure, Memory, Names, Outcome, Stage, StepKind, Syntax, Unclaimed, Window,
+use crate::engine::matcher::{Expected, Repeats, RunningTally, Shape, Tally, Unit};
+use crate::engine::{
+    Body, Claims, Expectation, Failure, Memory, Names, Outcome, Stage, StepKind, Syntax, Unclaimed, Window,
 };
+use crate::model::CallKind;
+use crate::model::text::brief_list;
+use crate::spec::Node;
+use crate::spec::yaml::{Yaml, flow, to_yaml};
 
 /// An expectation on all that happened of one kind in the window.
-struct Happened {
-    kind: CallKind,
+pub(crate) struct Happened {
+    pub kind: CallKind,
     /// What happened, in the plural.
-    subject: &'static str,
-    tally: Tally,
-    written: Node,
+    pub subject: &'static str,
+    pub tally: Tally,
+    pub written: Node,
     /// What happened in a stretch, less so many of the first.
-    items: fn(&Stage, &Marks, usize) -> Vec<Target>,
+    pub items: fn(&Stage, &Marks, usize) -> Vec<Target>,
 }
 
 /// Whether calls of this kind launch, kill or release.
 fn starts_or_ends(kind: CallKind) -> bool {
     use CallKind::*;
-    matches!(kind, Launch | Kill | Shutdown | Teardown | Unreserve | Destroy)
+    matches!(kind, Accept | Launch | Kill | Shutdown | Teardown | Unreserve | Destroy)
 }
 
 fn describer(stage: &Stage) -> impl Fn(&Target, &Expected) -> serde_json::Value {
-    |item, expected| task_view::describe(stage.cluster(), item, expected, None)
+    |item, expected| task_view::describe(stage, item, expected, None)
 }
 
 impl Expectation for Happened {
     fn check(&self, stage: &mut Stage, window: &Window) -> Outcome {
         let (stage, mut notes) = (&*stage, Vec::new());
         let describe = describer(stage);
-        if let Some(actual) = self.tally.compare(&(self.items)(stage, &window.marks, 0), &describe, &mut notes) {
-            return Err(
-                Failure::differs(format_args!("{} differ", self.subject), &self.written, actual).with_notes(notes)
-            );
+        let items = (self.items)(stage, &window.marks, 0);
+        if let Some(actual) = self.tally.compare(&items, &describe, &mut notes) {
+            let failure = Failure::differs(format_args!("{} differ", self.subject), &self.written, actual);
+            let missing = self.tally.missing(&items);
+            return Err(window.note_earlier(failure.with_notes(notes), stage, |marks| {
+                let earlier = (self.items)(stage, marks, 0);
+                brief_list(earlier.iter().filter(|item| missing(item)).map(|item| &item.label))
+            }));
         }
         for (group, limit) in
             self.tally.upper_limits().filter(|_| starts_or_ends(self.kind) && !window.before_wait.is_empty())
@@ -143,100 +148,6 @@ pub(crate) const EXPECT_KILLED_TASKS: StepKind = StepKind {
 #[derive(JsonSchema)]
 struct Killed;
 
-pub(crate) const EXPECT_DECLINED_OFFERS: StepKind = StepKind {
-    name: "expect_declined_offers",
-    short: None,
-    example: "
-- send_offer: [a1, a2]
-- expect_declined_offers: []
-- advance: 5s
-- expect_declined_offers: [a1, a2]",
-    schema: || Syntax::described_by::<Declined>(Tally::schema(&[])),
-    compile: |node, context| {
-        context.require_offers(node)?;
-        context.recording.declines = true;
-        Body::expectation(Happened {
-            kind: CallKind::Decline,
-            subject: "the declined offers",
-            tally: Tally::new(node, &[], Repeats::Collapse, &mut context.names, Names::agent)?,
-            written: node.clone(),
-            items: |stage, marks, seen| {
-                let window = &stage.world.window;
-                let first = if marks.start == window.start { window.first_offer } else { Default::default() };
-                let declined = window.declined.within(marks)[seen..].iter().filter(|(_, (offer, _))| *offer >= first);
-                declined.map(|(_, (_, agent))| Target::unlaunched(agent)).collect()
-            },
-        })
-    },
-};
-
-/// The scheduler declined offers of exactly these agents in the window; after `send_offer`, only offers that this
-/// step delivered count. A count, a map of agents to counts, or a list that repeats an agent counts the offers.
-#[derive(JsonSchema)]
-struct Declined;
-
-pub(crate) const EXPECT_RECONCILED: StepKind = StepKind {
-    name: "expect_reconciled",
-    short: None,
-    example: "
-scheduler:
-  service: {pods: {hello: {count: 1, tasks: {server: {cpus: 1, mem: 256}}}}}
-cluster:
-  agents: {a1: {cpus: 4, mem: 8GiB, disk: 10GiB}}
-steps:
-  - expect_reconciled: implicit
-  - stabilize
-  - restart_scheduler
-  - expect_reconciled: [hello-0-server]",
-    schema: || Syntax::described_by::<Reconciled>(Tally::schema(&[])),
-    compile: Reconciled::compile,
-};
-
-/// With `implicit`, the scheduler asked about all its tasks in the window. With a list, it asked by id about exactly
-/// these. `[]` means that it did neither.
-#[derive(JsonSchema)]
-struct Reconciled {
-    #[schemars(skip)]
-    explicit: Option<Happened>,
-}
-
-impl Reconciled {
-    fn compile(node: &Node, context: &mut Context) -> Result<Body, Diagnostic> {
-        if node.text() == "implicit" {
-            return Body::expectation(Self { explicit: None });
-        }
-        context.recording.reconciliations = true;
-        let explicit = Some(Happened {
-            kind: CallKind::Reconcile,
-            subject: "the reconciled tasks",
-            tally: Tally::new(node, &[], Repeats::Collapse, &mut context.names, Names::task)?,
-            written: node.clone(),
-            items: |stage, marks, seen| {
-                stage.world.window.reconciled.within(marks)[seen..].iter().map(|(_, it)| it.clone()).collect()
-            },
-        });
-        Body::expectation(Self { explicit })
-    }
-}
-
-impl Expectation for Reconciled {
-    fn check(&self, stage: &mut Stage, window: &Window) -> Outcome {
-        let implicitly = stage.world.window.reconciled_all.within(&window.marks) > 0;
-        match &self.explicit {
-            None if implicitly => Ok(()),
-            None => Err(Failure::unmet("the scheduler did not ask for implicit reconciliation")),
-            Some(Happened { written, .. }) if implicitly && written.items().is_some_and(<[_]>::is_empty) => {
-                Err(Failure::differs("the scheduler asked about all its tasks", written, "implicit".into()))
-            }
-            Some(explicit) => explicit.check(stage, window),
-        }
-    }
-
-    fn reads_window(&self) -> bool {
-        true
-    }
-}
-
 pub(crate) const EXPECT_CALLS: StepKind = StepKind {
     name: "expect_calls",
     short: None,
@@ -275,8 +186,8 @@ struct Calls {
 
 impl Expectation for Calls {
     fn check(&self, stage: &mut Stage, window: &Window) -> Outcome {
-        let count = |kind: CallKind, marks: &Marks| stage.world.window.count(kind, marks);
-        let made = |kind: &CallKind| count(*kind, &window.marks).into();
+        let count = |kind: CallKind, marks: &Marks| stage.transcript().count(kind, marks);
+        let made = |kind: &CallKind| serde_json::Value::from(count(*kind, &window.marks));
         if self.counts.iter().all(|(kind, count)| count.holds(&made(kind))) {
             return self.upper_limits().filter(|_| !window.before_wait.is_empty()).try_for_each(|(kind, limit)| {
                 window.check_limit(&format!("the `{}` calls", flow(&to_yaml(kind))), limit, |marks| count(kind, marks))
@@ -284,7 +195,12 @@ impl Expectation for Calls {
         }
         let keys = self.written.entries().unwrap_or_default().iter().map(|(key, _)| key.text().into());
         let actual = keys.zip(self.counts.iter().map(|(kind, count)| count.observed(&made(kind))));
-        Err(Failure::differs("the calls differ", &self.written, Yaml::Mapping(actual.collect())))
+        let failure = Failure::differs("the calls differ", &self.written, Yaml::Mapping(actual.collect()));
+        let missing = self.counts.iter().filter(|(kind, wanted)| made(kind) == 0 && !wanted.holds(&0.into()));
+        Err(window.note_earlier(failure, stage, |marks| {
+            let made = missing.clone().filter(|(kind, _)| count(*kind, marks) > 0);
+            brief_list(made.map(|(kind, _)| format!("`{}`", flow(&to_yaml(kind)))))
+        }))
     }
 
     fn claim(&self, claims: &mut Claims) {

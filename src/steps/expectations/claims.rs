@@ -3,11 +3,10 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::cluster::Invariant;
+use crate::engine::matcher::schema_of;
+use crate::engine::{Body, Claims, Expectation, Failure, Invariant, Outcome, Stage, StepKind, Window};
 use crate::model::{Name, Pattern};
 use crate::spec::Node;
-use crate::steps::matcher::schema_of;
-use crate::steps::{Body, Claims, Expectation, Failure, Outcome, Stage, StepKind, Window};
 
 pub(crate) const EXPECT_VIOLATION: StepKind = StepKind {
     name: "expect_violation",
@@ -42,10 +41,10 @@ impl Violated {
 impl Expectation for Violated {
     fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
         let wanted = self.cause();
-        let broken = stage.world.window.violations.iter().filter(|violation| violation.invariant == self.invariant);
+        let broken = stage.transcript().violations.iter().filter(|violation| violation.invariant == self.invariant);
         let mut causes = broken.map(|violation| &violation.cause);
         if let Some(cause) = causes.clone().find(|cause| wanted.matches(cause)) {
-            stage.note = Some(cause.clone());
+            stage.remarks.note = Some(cause.clone());
             return Ok(());
         }
         Err(Failure::unmet(match causes.next() {
@@ -77,8 +76,11 @@ struct NoViolation;
 
 impl Expectation for NoViolation {
     fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
-        let broken =
-            stage.world.window.violations.iter().find(|violation| !stage.allowed.contains(&violation.invariant));
+        let broken = stage
+            .transcript()
+            .violations
+            .iter()
+            .find(|violation| !stage.tolerated.allowed.contains(&violation.invariant));
         broken.map_or(Ok(()), |violation| Err(violation.into()))
     }
 }
@@ -110,7 +112,7 @@ struct Refused {
 
 impl Expectation for Refused {
     fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
-        let Some(refusal) = &stage.world.window.refusal else {
+        let Some(refusal) = &stage.transcript().refusal else {
             return Err(Failure::unmet("the scheduler refused nothing"));
         };
         match &self.code {
@@ -123,7 +125,7 @@ impl Expectation for Refused {
                 Err(Failure::unmet(format!("the scheduler refused with {refusal}")).with_help(help))
             }
             _ => {
-                stage.note = Some(refusal.to_string());
+                stage.remarks.note = Some(refusal.to_string());
                 Ok(())
             }
         }

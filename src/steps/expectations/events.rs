@@ -8,11 +8,10 @@ use serde_json::json;
 
 use super::task_view::reserved_part;
 use crate::cluster::Cluster;
+use crate::engine::matcher::{Expected, Shape};
+use crate::engine::{Body, Expectation, Failure, Message, Outcome, Stage, StepKind, Syntax, Window};
 use crate::model::{Event, Labels, Maintenance, Name, Offer, Resources, Source, TaskState};
 use crate::spec::Node;
-use crate::steps::matcher::{Expected, Shape};
-use crate::steps::{Body, Expectation, Failure, Outcome, Stage, StepKind, Syntax, Window};
-use crate::world::Message;
 
 pub(crate) const EXPECT_EVENTS: StepKind = StepKind {
     name: "expect_events",
@@ -46,6 +45,7 @@ enum Sort {
     Registered,
     Disconnected,
     AgentAdded,
+    AgentChanged,
     AgentLost,
     Offer,
     Rescinded,
@@ -87,7 +87,7 @@ struct EventView {
     volumes: Vec<Name>,
     /// The executors that an offer lists.
     executors: Vec<Name>,
-    /// The attributes of an offer's agent, or of one that was added.
+    /// The attributes of an offer's agent, or of one that was added or changed.
     attributes: Labels,
     /// The agents that a registration lists.
     agents: Vec<Name>,
@@ -117,9 +117,10 @@ fn views(event: &Event, cluster: &Cluster) -> Vec<serde_json::Value> {
             json!({"event": Sort::Registered, "id": framework, "agents": agents})
         }
         Event::Disconnected => json!({"event": Sort::Disconnected}),
-        Event::AgentAdded(agent) => json!({
-            "event": Sort::AgentAdded, "agent": agent.name, "resources": agent.total, "attributes": agent.attributes,
-        }),
+        Event::AgentAdded(agent) | Event::AgentChanged(agent) => {
+            let sort = if matches!(event, Event::AgentAdded(_)) { Sort::AgentAdded } else { Sort::AgentChanged };
+            json!({"event": sort, "agent": agent.name, "resources": agent.total, "attributes": agent.attributes})
+        }
         Event::AgentLost(agent) => json!({"event": Sort::AgentLost, "agent": agent}),
         Event::Rescinded(offer) => json!({"event": Sort::Rescinded, "id": offer.to_string()}),
         Event::Status(status) => json!({
@@ -142,7 +143,7 @@ fn views(event: &Event, cluster: &Cluster) -> Vec<serde_json::Value> {
 
 impl Expectation for Events {
     fn check(&self, stage: &mut Stage, window: &Window) -> Outcome {
-        let (messages, omitted) = stage.world.window.messages(window.marks.start);
+        let (messages, omitted) = stage.transcript().messages(window.marks.start);
         if omitted > 0 {
             return Err(Failure::unmet(
                 "the window has more than the limit of 10,000 events and calls that can be checked",

@@ -2,11 +2,10 @@
 
 pub(super) mod agent;
 pub(super) mod always;
-pub(super) mod calls;
+pub(crate) mod calls;
 pub(super) mod claims;
 pub(super) mod events;
-pub(super) mod releases;
 pub(super) mod spread;
-pub(super) mod state;
+pub(crate) mod state;
 mod task_view;
 pub(super) mod tasks;

@@ -5,14 +5,14 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::cluster::{Change, Cluster, Target};
+use crate::engine::matcher::{Expected, Shape};
+use crate::engine::{
+    Body, Context, Counts, Expectation, Failure, FailureKind, Memory, Outcome, RunningCounts, Selector, Stage,
+    StepKind, Syntax, Window,
+};
 use crate::model::text::brief_list;
 use crate::model::{Agent, Name};
 use crate::spec::{Diagnostic, Node};
-use crate::steps::matcher::{Expected, Shape};
-use crate::steps::{
-    Body, Census, Context, Counts, Expectation, Failure, FailureKind, Memory, Outcome, Selector, Stage, StepKind,
-    Syntax, Window,
-};
 
 pub(crate) const EXPECT_SPREAD: StepKind = StepKind {
     name: "expect_spread",
@@ -76,12 +76,12 @@ const NOWHERE: &str = "";
 
 impl Spread {
     /// Where a task is, if it is active.
-    fn place(&self, cluster: &Cluster, task: &Target) -> Option<Name> {
-        let task = task.task?;
+    fn place(&self, stage: &Stage, task: &Target) -> Option<Name> {
+        let (cluster, task) = (stage.cluster(), task.task?);
         let record = Some(&cluster.tasks()[task]).filter(|_| cluster.state_of(task).is_active())?;
         let agent = &cluster.agents()[record.agent].info;
-        let executor = record.executor.as_ref().filter(|_| self.over == "executor");
-        let place = executor.map(|executor| format!("{} on {}", executor.id, agent.name).into());
+        let executor = stage.plane.executor_of(task).filter(|_| self.over == "executor");
+        let place = executor.map(|executor| format!("{executor} on {}", agent.name).into());
         Some(place.or_else(|| self.place_of(agent)).unwrap_or(NOWHERE.into()))
     }
 
@@ -103,7 +103,7 @@ impl Spread {
 
 impl Expectation for Spread {
     fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
-        let counts = Counts::of(stage.cluster(), &self.tasks, |task| self.place(stage.cluster(), task));
+        let counts = Counts::of(stage.cluster(), &self.tasks, |task| self.place(stage, task));
         if counts.by_class.is_empty() && self.written.nearest("distinct").text() != "0" {
             let failure = self.tasks.nothing("no task that is active", []);
             return Err(Failure { kind: FailureKind::Unmatched, ..failure });
@@ -112,13 +112,13 @@ impl Expectation for Spread {
     }
 
     fn check_as_rule(&self, stage: &mut Stage, _: &Window, memory: &mut Memory) -> Outcome {
-        let (cluster, (census, all_places)) = (stage.cluster(), memory.get::<(Census, Option<usize>)>());
+        let (cluster, (running, all_places)) = (stage.cluster(), memory.get::<(RunningCounts, Option<usize>)>());
         if !self.tasks.is_wild() {
-            *census = Census::default();
+            *running = RunningCounts::default();
         }
-        all_places.take_if(|_| stage.changes.iter().any(|change| matches!(change, Change::Agent(_))));
+        all_places.take_if(|_| stage.changes.list.iter().any(|change| matches!(change, Change::Agent(_))));
         let all_places = *all_places.get_or_insert_with(|| self.all_places(cluster));
-        self.check_places(census.update(stage, &self.tasks, |task| self.place(cluster, task)), all_places)
+        self.check_places(running.update(stage, &self.tasks, |task| self.place(stage, task)), all_places)
     }
 }
 

@@ -5,16 +5,17 @@ use std::sync::LazyLock;
 use schemars::JsonSchema;
 use serde_json::{Value as Json, json};
 
-use crate::cluster::{Cluster, Target};
+use crate::cluster::Target;
+use crate::engine::Stage;
+use crate::engine::matcher::{Expected, Field, Shape};
 use crate::model::{Labels, Name, Pool, Resources, TaskState};
-use crate::steps::matcher::{Expected, Field, Shape};
 
 #[derive(JsonSchema)]
 #[expect(dead_code, reason = "`describe` fills in only the fields that a step names")]
 struct TaskView {
     /// Its state on the cluster, or a list of states of which any will do.
     state: TaskState,
-    /// Its agent, or a pattern.
+    /// Its agent: a name, a pattern, a list of which any will do, or `{hosting: TASK}`.
     agent: Name,
     resources: Resources,
     /// The part of its resources that is reserved.
@@ -62,7 +63,8 @@ pub(super) fn is_fixed(key: &str) -> bool {
 }
 
 /// `why` is the scheduler's explanation of a task that waits, if it has been asked for one.
-pub(super) fn describe(cluster: &Cluster, item: &Target, expected: &Expected, why: Option<&str>) -> Json {
+pub(super) fn describe(stage: &Stage, item: &Target, expected: &Expected, why: Option<&str>) -> Json {
+    let cluster = stage.cluster();
     let Some((task, record)) = item.task.map(|task| (task, &cluster.tasks()[task])) else {
         let is_withdrawn = cluster.open_request(&item.label).is_some_and(|request| request.withdrawn);
         let unknown: Json = Resources::KEYS.into_iter().map(|key| (key, Json::Null)).collect();
@@ -77,7 +79,7 @@ pub(super) fn describe(cluster: &Cluster, item: &Target, expected: &Expected, wh
         "ready" => json!(record.ready),
         "healthy" => json!(record.healthy),
         "id" => json!(record.id),
-        "executor" => json!(record.executor.as_ref().map(|executor| &executor.id)),
+        "executor" => json!(stage.plane.executor_of(task)),
         _ => Json::Null,
     };
     Json::Object(expected.keys().map(|key| (key.to_owned(), field(key))).collect())

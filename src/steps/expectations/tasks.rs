@@ -5,15 +5,16 @@ use schemars::JsonSchema;
 use serde_json::json;
 
 use super::task_view::{self, PENDING};
-use crate::cluster::{Cluster, Target};
+use crate::cluster::Target;
+use crate::engine::matcher::{Expected, Group, Shape, Unit};
+use crate::engine::{
+    Body, Claims, Context, Expectation, Failure, Memory, Outcome, RunningCounts, Stage, StepKind, Syntax, Unclaimed,
+    Window,
+};
 use crate::model::text::brief_list;
 use crate::model::{CallKind, Name};
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
-use crate::steps::matcher::{Expected, Group, Shape, Unit};
-use crate::steps::{
-    Body, Census, Claims, Context, Expectation, Failure, Memory, Outcome, Stage, StepKind, Syntax, Unclaimed, Window,
-};
 
 pub(crate) const EXPECT_TASKS: StepKind = StepKind {
     name: "expect_tasks",
@@ -96,7 +97,7 @@ impl Tasks {
                 if known_to_hold { Vec::new() } else { group.selector.targets(stage.cluster()).collect() };
             let reasons = reasons(group, &tasks, stage)?;
             let describe = |task: &Target, expected: &Expected| {
-                task_view::describe(stage.cluster(), task, expected, reasons.get(&task.label).map(String::as_str))
+                task_view::describe(stage, task, expected, reasons.get(&task.label).map(String::as_str))
             };
             let is_other = |task: &mut Target| {
                 task.task.is_none() && !(sees_unlaunched(group) && group.describes(task, &describe))
@@ -146,15 +147,15 @@ fn reasons(group: &Group, tasks: &[Target], stage: &mut Stage) -> Result<HashMap
     Ok(reasons)
 }
 
-fn describes(group: &Group, cluster: &Cluster, task: &Target) -> bool {
-    group.describes(task, &|task, expected| task_view::describe(cluster, task, expected, None))
+fn describes(group: &Group, stage: &Stage, task: &Target) -> bool {
+    group.describes(task, &|task, expected| task_view::describe(stage, task, expected, None))
 }
 
 /// Whether a pattern of a rule holds, by its running counts.
-fn holds_by_census(group: &Group, stage: &Stage, census: &mut Census) -> bool {
-    let counts = census.update(stage, &group.selector, |task| match task.task {
-        Some(_) => Some(if describes(group, stage.cluster(), task) { "described" } else { "other" }.into()),
-        None => (sees_unlaunched(group) && describes(group, stage.cluster(), task)).then(|| "described".into()),
+fn holds_by_running_counts(group: &Group, stage: &Stage, running: &mut RunningCounts) -> bool {
+    let counts = running.update(stage, &group.selector, |task| match task.task {
+        Some(_) => Some(if describes(group, stage, task) { "described" } else { "other" }.into()),
+        None => (sees_unlaunched(group) && describes(group, stage, task)).then(|| "described".into()),
     });
     let count = |class| counts.by_class.get(class).copied().unwrap_or_default();
     group.holds_of(count("described"), count("other"), true)
@@ -166,13 +167,13 @@ impl Expectation for Tasks {
     }
 
     fn check_as_rule(&self, stage: &mut Stage, _: &Window, memory: &mut Memory) -> Outcome {
-        let censuses = memory.get::<Vec<Census>>();
-        censuses.resize_with(self.groups.len(), Census::default);
+        let all_counts = memory.get::<Vec<RunningCounts>>();
+        all_counts.resize_with(self.groups.len(), RunningCounts::default);
         // An explanation can change with no change on the cluster.
-        let holds = |(group, census): (&Group, _)| {
-            group.selector.is_wild() && !looks_at(group, "why") && holds_by_census(group, stage, census)
+        let holds = |(group, running): (&Group, _)| {
+            group.selector.is_wild() && !looks_at(group, "why") && holds_by_running_counts(group, stage, running)
         };
-        let hold: Vec<_> = self.groups.iter().zip(censuses).map(holds).collect();
+        let hold: Vec<_> = self.groups.iter().zip(all_counts).map(holds).collect();
         if hold.contains(&false) { self.compare(stage, true, &hold) } else { Ok(()) }
     }
 
@@ -186,9 +187,10 @@ impl Expectation for Tasks {
         let cluster = stage.cluster();
         unclaimed.stopped.retain(|(task, _)| {
             let task = cluster.launch_target(*task);
-            !self.groups.iter().any(|group| {
-                looks_at(group, "state") && group.selector.names(&task) && describes(group, cluster, &task)
-            })
+            !self
+                .groups
+                .iter()
+                .any(|group| looks_at(group, "state") && group.selector.names(&task) && describes(group, stage, &task))
         });
     }
 }

@@ -1,38 +1,31 @@
 //! Requests and questions for any scheduler that has queues.
 
-mod partition;
+mod watch;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(super) use partition::PartitionRead;
+pub(crate) use watch::{QueueWatch, ask};
 
-use super::{Question, Request};
+use crate::engine::{Question, Request};
 use crate::model::{Fraction, Name, Refusal, Resources};
 use crate::spec::Node;
 
-const UNKNOWN_QUEUE: &str = "unknown-queue";
-
 /// Refuses an override of a queue that the deployed file lacks. It would make a queue that has been renamed anew.
-pub(super) fn check_overrides(deployed: &Node, overrides: &Node) -> Result<(), Refusal> {
+pub(crate) fn check_overrides(deployed: &Node, overrides: &Node) -> Result<(), Refusal> {
     for (key, value) in overrides.entries().unwrap_or_default() {
         let has = |queue: &Node| deployed.get("queues").is_some_and(|queues| queues.get(queue.text()).is_some());
         let queues = value.entries().filter(|_| key.text() == "queues").unwrap_or_default();
         if let Some((queue, _)) = queues.iter().find(|(queue, _)| !has(queue)) {
             let (file, name) = (deployed.span.path().display(), queue.text());
             return Err(Refusal::new(
-                UNKNOWN_QUEUE,
+                "unknown-queue",
                 format!("{file} has no queue `{name}` for {} to change", queue.span),
             ));
         }
         deployed.get(key.text()).map_or(Ok(()), |deployed| check_overrides(deployed, value))?;
     }
     Ok(())
-}
-
-/// What else a spec can do about a refusal.
-pub(super) fn remedy(refusal: &Refusal) -> Option<&'static str> {
-    (refusal.code == UNKNOWN_QUEUE).then_some("if the queue is meant to be new, make it with `add_queue`")
 }
 
 /// Changes a queue's share of its parent. What is not given stays as it is.

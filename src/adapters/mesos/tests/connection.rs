@@ -8,8 +8,8 @@ use hyper::{Request, StatusCode};
 use tokio::sync::oneshot;
 
 use super::*;
+use crate::adapters::http::Answer;
 use crate::adapters::mesos::Naming;
-use crate::adapters::mesos::http::Answer;
 use crate::adapters::mesos::session::{Heard, Session};
 
 const JSON: (&str, &str) = ("content-type", "application/json");

@@ -10,8 +10,8 @@ use tokio::sync::oneshot;
 
 use super::connection::subscribed;
 use super::*;
+use crate::adapters::http::{self, Arrival};
 use crate::adapters::mesos::Naming;
-use crate::adapters::mesos::http::{self, Arrival};
 use crate::adapters::mesos::ids::Series;
 use crate::adapters::mesos::resources::{self, Format};
 use crate::adapters::mesos::session::{Heard, Session};

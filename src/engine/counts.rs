@@ -1,0 +1,89 @@
+//! Running counts of a pattern's tasks, for a rule.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::{Selector, Stage};
+use crate::cluster::{Change, Cluster, Target};
+use crate::model::Name;
+
+/// How many of a pattern's tasks are in each class.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Counts {
+    pub by_class: BTreeMap<Name, usize>,
+    /// How many classes are of each size.
+    pub sizes: BTreeMap<usize, usize>,
+}
+
+/// Counts one more or one less of a key, and returns the counts before and after.
+fn adjust<K: Ord>(counts: &mut BTreeMap<K, usize>, key: K, by: isize) -> [usize; 2] {
+    let before = counts.remove(&key).unwrap_or_default();
+    let after = before.saturating_add_signed(by);
+    counts.extend((after > 0).then_some((key, after)));
+    [before, after]
+}
+
+impl Counts {
+    fn count(&mut self, class: Name, by: isize) {
+        for (size, by) in adjust(&mut self.by_class, class, by).into_iter().zip([-1, 1]).filter(|(size, _)| *size > 0) {
+            adjust(&mut self.sizes, size, by);
+        }
+    }
+
+    /// Counts from scratch.
+    pub(crate) fn of(cluster: &Cluster, tasks: &Selector, classify: impl Fn(&Target) -> Option<Name>) -> Self {
+        let mut counts = Self::default();
+        let classes = tasks.targets(cluster).filter_map(|task| classify(&task));
+        classes.for_each(|class| *counts.by_class.entry(class).or_default() += 1);
+        counts.by_class.values().for_each(|size| *counts.sizes.entry(*size).or_default() += 1);
+        counts
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct RunningCounts {
+    /// The class of each name, if it has one.
+    classes: HashMap<Name, Name>,
+    counts: Counts,
+    /// `None` before the first count.
+    launches_seen: Option<usize>,
+}
+
+impl RunningCounts {
+    fn review(&mut self, name: &Name, class: Option<Name>) {
+        let before = match &class {
+            Some(class) => self.classes.insert(name.clone(), class.clone()),
+            None => self.classes.remove(name),
+        };
+        if before != class {
+            before.into_iter().for_each(|class| self.counts.count(class, -1));
+            class.into_iter().for_each(|class| self.counts.count(class, 1));
+        }
+    }
+
+    /// Counts the tasks of a wild pattern by class. It must be called after every move, with the same selector.
+    pub(crate) fn update(
+        &mut self,
+        stage: &Stage,
+        tasks: &Selector,
+        classify: impl Fn(&Target) -> Option<Name>,
+    ) -> &Counts {
+        let cluster = stage.cluster();
+        let Some(seen) = self.launches_seen.replace(cluster.tasks().len()) else {
+            tasks.targets(cluster).for_each(|task| self.review(&task.label, classify(&task)));
+            return &self.counts;
+        };
+        // A launch that the cluster refused is no change, so new tasks are found by their number.
+        let launched = cluster.tasks()[seen..].iter().map(|task| &task.name);
+        let changed = stage.changes.list.iter().flat_map(|change| match change {
+            Change::Task(task) => std::slice::from_ref(&cluster.tasks()[*task].name),
+            Change::Requested(names) => names,
+            _ => &[],
+        });
+        for name in launched.chain(changed).filter(|name| tasks.pattern.matches(name)) {
+            self.review(name, cluster.in_patterns(name).and_then(|task| classify(&task)));
+        }
+        &self.counts
+    }
+}
