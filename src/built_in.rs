@@ -1,15 +1,20 @@
 //! The schedulers that come with schedspec.
 
 use crate::engine::Schedulers;
-use crate::schedulers::{capacity, scripted, service};
 
 impl Schedulers {
-    /// `capacity`, `service` and `scripted`, and with the `adapters` feature, `process` and `mesos`.
+    /// With the feature `schedulers`: `capacity`, `service` and `scripted`. With `adapters`: `process` and `mesos`.
     pub fn built_in() -> Self {
-        let references =
-            Self::new().with(capacity::definition()).with(service::definition()).with(scripted::definition());
-        #[cfg(feature = "adapters")]
-        let references = references.with(crate::adapters::schedulers());
-        references
+        let each: [Self; _] = [
+            #[cfg(feature = "schedulers")]
+            crate::schedulers::capacity::definition().into(),
+            #[cfg(feature = "schedulers")]
+            crate::schedulers::service::definition().into(),
+            #[cfg(feature = "schedulers")]
+            crate::schedulers::scripted::definition().into(),
+            #[cfg(feature = "adapters")]
+            crate::adapters::schedulers(),
+        ];
+        each.into_iter().fold(Self::new(), Self::with)
     }
 }

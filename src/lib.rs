@@ -23,6 +23,7 @@ mod model;
 mod play;
 mod report;
 mod run;
+#[cfg(feature = "schedulers")]
 pub mod schedulers;
 mod spec;
 pub mod steps;

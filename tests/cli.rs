@@ -438,3 +438,20 @@ fn a_broken_link_is_an_error_unless_it_is_hidden() {
     std::os::unix::fs::symlink("../moved", project.path("specs/more")).unwrap();
     project.run(&["run"]).exits(2).says("specs/more: the link is broken");
 }
+
+#[test]
+fn the_history_of_a_long_wait_keeps_what_concerns_the_failure() {
+    let spec = "
+scheduler: {capacity: {preemption: {}, queues: {a: {capacity: 50%}, b: {capacity: 50%}}}}
+cluster: {agents: {n: {cpus: 8, mem: 4GiB}, idle: {cpus: 1, mem: 1}}}
+steps:
+  - launch_task: {name: low, count: 4, queue: a, mem: 1GiB}
+  - stabilize
+  - launch_task: {name: high, queue: b, mem: 1GiB}
+  - stabilize: {for: 30m}
+  - expect_killed_tasks: {low-*: 0}";
+    let project = Project::empty();
+    project.write("specs/a.yaml", spec);
+    let text = project.run(&["run"]).exits(1).text;
+    assert!(text.contains("call  kill low-3") && text.contains("other events and calls"), "{text}");
+}

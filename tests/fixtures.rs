@@ -100,6 +100,7 @@ kinds! {
     a_typo_or_an_empty_bound_never_reads_as_none: "absence", "fail" => Failed, "invalid" => Invalid, "pass" => Passed;
     a_window_hides_nothing: "windows", "fail" => Failed, "pass" => Passed;
     values_arrive_as_written: "values", "invalid" => Invalid, "pass" => Passed;
+    tasks_wait_and_failures_say_why: "core", "fail" => Failed, "invalid" => Invalid, "pass" => Passed;
 }
 
 #[test]

@@ -114,7 +114,7 @@ fn verdict(step: &str) -> String {
 fn each_type_of_field_holds_of_its_value_and_of_no_other() {
     let fields = [
         ("phase: WAITING", "phase: done", "phase: expected done, actual waiting"),
-        ("phase: [done, waiting]", "phase: [done]", "phase: expected [done], actual waiting"),
+        ("phase: [waiting]", "phase: [done]", "phase: expected [done], actual waiting"),
         ("cpus: 0.5, mem: 2048, gpus: 0", "mem: {max: 1GiB}", "mem: expected {max: 1GiB}, actual 2GiB"),
         ("limit: 3", "limit: false", "limit: expected false, actual 3"),
         ("ports: []", "ports: 80", "ports: expected 80, actual []"),

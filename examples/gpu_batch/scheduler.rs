@@ -277,7 +277,9 @@ impl Scheduler for GpuBatch {
                 self.state.workers.values_mut().for_each(|worker| worker.confirmed = false);
                 driver.set_timer("retry", Duration::ZERO);
             }
-            Event::AgentAdded(agent) => drop(self.agents.insert(agent.name.clone(), agent.clone())),
+            Event::AgentAdded(agent) | Event::AgentChanged(agent) => {
+                drop(self.agents.insert(agent.name.clone(), agent.clone()))
+            }
             Event::AgentLost(agent) => drop(self.agents.remove(agent)),
             Event::Status(status) => self.on_status(status, driver.now()),
             // Any call can be lost, so kills are repeated and silent launches are asked after.

@@ -146,3 +146,28 @@ steps:
   - stabilize
   - expect_killed_tasks: {c-*: 5}
   - expect_launched_tasks: {a-*: 5}
+---
+name: nothing is evicted for cpus that <holder> holds
+scheduler: {capacity: {preemption: {}, queues: {a: {capacity: 50%}, b: {capacity: 50%}}}}
+cluster: {agents: {n: {cpus: 8, mem: 16GiB, reserved: <reserved>}}}
+cases:
+  - {holder: another role, reserved: [{cpus: 6, role: other}], own: 0.1}
+  - {holder: the same queue, reserved: [], own: 6}
+steps:
+  - launch_task: {name: own, queue: b, cpus: <own>, mem: 1GiB}
+  - launch_task: {name: low, count: 15, queue: a, cpus: 0.1, mem: 1GiB}
+  - stabilize
+  - launch_task: {name: big, queue: b, cpus: 4, mem: 4GiB}
+  - stabilize: {for: 1h}
+  - expect_killed_tasks: []
+---
+name: room is made only for as many tasks as there are GPUs
+scheduler: {capacity: {preemption: {}, queues: {a: {capacity: 50%}, b: {capacity: 50%}}}}
+cluster: {agents: {n: {cpus: 8, mem: 16GiB, gpus: 1}}}
+steps:
+  - launch_task: {name: low, count: 16, queue: a, cpus: 0.1, mem: 1GiB}
+  - stabilize
+  - launch_task: {name: g, count: 4, queue: b, cpus: 1, mem: 2GiB, gpus: 1}
+  - stabilize: {for: 1h}
+  - expect_killed_tasks: 2
+  - expect_launched_tasks: [g-0]

@@ -1,8 +1,8 @@
 //! Damaged copies of valid messages, for the tests that no input makes an adapter panic.
 
+use chacha20::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 
 const SCRAPS: [&str; 14] = [
     "null",

@@ -16,6 +16,12 @@ pub(super) fn rounded(value: f64) -> Result<Amount, String> {
     }
 }
 
+/// Likewise, unless it is a whole number of bytes, so that a program can use all that an agent has.
+pub(super) fn rounded_size(value: f64) -> Result<Amount, String> {
+    let bytes = value * f64::from(1 << 20);
+    rounded(value).map(|rounded| if bytes.fract() == 0.0 { Amount::from_bytes(bytes as i64) } else { rounded })
+}
+
 /// The 15 digits that a float is sure to hold, so that 0.1 + 0.2 is 0.3.
 pub(super) fn without_noise(value: f64) -> f64 {
     format!("{value:.14e}").parse().unwrap_or(value)

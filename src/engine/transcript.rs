@@ -127,15 +127,15 @@ impl Transcript {
     }
 
     pub(crate) fn log(&mut self, cluster: &Cluster, message: Message) {
-        if self.messages.len() == if self.recording.events { MANY_MESSAGES } else { FEW_MESSAGES } {
-            if let Some(oldest) = self.messages.pop_front().filter(|(_, message)| !message.is_routine())
-                && self.message_count.within(&self.start.onwards()) > self.messages.len()
-            {
-                if self.notable.len() == FEW_MESSAGES {
-                    self.notable.pop_front();
-                }
-                self.notable.push_back(oldest);
+        let room = if self.recording.events { MANY_MESSAGES } else { FEW_MESSAGES };
+        if self.messages.len() == room
+            && let Some(oldest) = self.messages.pop_front().filter(|(_, message)| !message.is_routine())
+            && self.message_count.within(&self.start.onwards()) >= room
+        {
+            if self.notable.len() == FEW_MESSAGES {
+                self.notable.pop_front();
             }
+            self.notable.push_back(oldest);
         }
         self.messages.push_back((cluster.now(), message));
         self.message_count.count(cluster.mark());

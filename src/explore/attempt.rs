@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use tempfile::TempDir;
-
 use super::compiler::Compiler;
 use crate::cluster::Presence;
 use crate::engine::{
     Activity, Body, ControlPlane, Failure, FailureKind, Move, Outcome, Stage, Step, Window, catch_panic,
 };
 use crate::play::{Case, Evidence, Exploration, Listed, Plan, Play};
-use crate::spec::Span;
+use crate::spec::{Span, TempDir};
 
 /// Where the moves of a run come from: a chooser, or a list to replay.
 pub(super) trait Mover {

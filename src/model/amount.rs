@@ -1,4 +1,4 @@
-//! Exact quantities, in thousandths as a Mesos master keeps them.
+//! Exact quantities.
 
 use std::fmt;
 use std::ops::{Add, AddAssign, Sub, SubAssign};
@@ -10,7 +10,7 @@ use serde::{Serialize, Serializer};
 
 use super::text::{exact, number_and_unit, read_from_text, serialize_exact};
 
-/// A signed quantity with three decimals. `+` and `-` panic on overflow; they never wrap.
+/// A signed quantity that is exact in thousandths, and as a size in MiB, in bytes too. `+` and `-` panic on overflow; they never wrap.
 ///
 /// ```
 /// use schedspec::Amount;
@@ -18,25 +18,52 @@ use super::text::{exact, number_and_unit, read_from_text, serialize_exact};
 /// assert_eq!(Amount::from_milli(100) + Amount::from_milli(200), "0.3".parse().unwrap());
 /// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Amount(i64);
+// With the alignment of an `i128`, every record that holds resources would need padding.
+#[repr(C, packed(8))]
+pub struct Amount(i128);
+
+const STEPS_IN_A_THOUSANDTH: i128 = Amount::STEPS / 1000;
+const STEPS_IN_A_BYTE: i128 = Amount::STEPS >> 20;
+/// Below so many steps, each amount has a float of its own.
+const MOST_STEPS_IN_A_FLOAT: i128 = 1 << 51;
 
 impl Amount {
     /// Nothing.
     pub const ZERO: Self = Self(0);
+    /// The largest amount.
+    pub const MAX: Self = Self::from_milli(i64::MAX);
+    const MIN: Self = Self::from_milli(i64::MIN);
+    /// How many of the smallest steps make a whole cpu, MiB or device.
+    pub const STEPS: i128 = 125 << 20;
 
     /// So many whole cpus, MiB or devices.
     pub const fn whole(units: i32) -> Self {
-        Self(units as i64 * 1000)
+        Self(units as i128 * Self::STEPS)
     }
 
     /// So many thousandths.
     pub const fn from_milli(thousandths: i64) -> Self {
-        Self(thousandths)
+        Self(thousandths as i128 * STEPS_IN_A_THOUSANDTH)
     }
 
-    /// The amount in thousandths.
-    pub const fn milli(self) -> i64 {
+    /// A size of so many bytes.
+    pub const fn from_bytes(bytes: i64) -> Self {
+        Self(bytes as i128 * STEPS_IN_A_BYTE)
+    }
+
+    /// So many of the [smallest steps](Self::STEPS), or `None` if that is too large.
+    pub fn from_steps(steps: i128) -> Option<Self> {
+        (Self::MIN.steps()..=Self::MAX.steps()).contains(&steps).then_some(Self(steps))
+    }
+
+    /// The amount in the [smallest steps](Self::STEPS), which is always exact.
+    pub const fn steps(self) -> i128 {
         self.0
+    }
+
+    /// The amount in thousandths, rounded down.
+    pub const fn milli(self) -> i64 {
+        self.0.div_euclid(STEPS_IN_A_THOUSANDTH) as i64
     }
 
     /// Whether this is nothing.
@@ -46,31 +73,58 @@ impl Amount {
 
     /// The sum, or `None` on overflow.
     pub fn checked_add(self, other: Self) -> Option<Self> {
-        self.0.checked_add(other.0).map(Self)
+        Self::from_steps(self.0 + other.0)
+    }
+
+    pub(crate) fn saturating_add(self, other: Self) -> Self {
+        Self(self.0 + other.0).clamp(Self::MIN, Self::MAX)
+    }
+
+    fn is_in_thousandths(self) -> bool {
+        self.0 % STEPS_IN_A_THOUSANDTH == 0
+    }
+
+    /// The amount that is written as this float, if one is.
+    pub(crate) fn from_float(float: f64) -> Option<Self> {
+        let amount = Self((float * Self::STEPS as f64).round() as i128);
+        (amount.0.unsigned_abs() < MOST_STEPS_IN_A_FLOAT as u128 && amount.to_float() == float).then_some(amount)
+    }
+
+    pub(crate) fn to_float(self) -> f64 {
+        self.0 as f64 / Self::STEPS as f64
     }
 
     pub(crate) fn ratio(self) -> Ratio<i128> {
-        match self.0 % 1000 {
-            0 => Ratio::from_integer((self.0 / 1000).into()),
-            _ => Ratio::new(self.0.into(), 1000),
+        match (self.is_in_thousandths(), self.milli()) {
+            (true, milli) if milli % 1000 == 0 => Ratio::from_integer((milli / 1000).into()),
+            (true, milli) => Ratio::new(milli.into(), 1000),
+            _ => Ratio::new(self.0, Self::STEPS),
         }
     }
 
-    /// Reads a number with a unit, given how many thousandths each unit stands for.
+    /// Reads a number with a unit, given how many whole ones each unit stands for.
     fn read(text: &str, per_unit: fn(&str) -> Option<Ratio<i128>>, units: &str) -> Result<Self, String> {
         if let Ok(whole) = text.parse::<i32>() {
             return Ok(Self::whole(whole));
         }
-        let (number, unit) = number_and_unit(text)?;
+        let (number, unit) = match text.parse::<Ratio<i128>>() {
+            // An amount with too many digits for a decimal is serialized as a fraction.
+            Ok(fraction) if fraction.numer().unsigned_abs() > u32::MAX.into() => (fraction, ""),
+            _ => number_and_unit(text)?,
+        };
         let factor = per_unit(&unit.to_ascii_lowercase())
             .ok_or_else(|| format!("unknown unit `{unit}` in `{text}`: {units}"))?;
-        let too_large = || format!("`{text}` is too large: the limit is {}", Self(i64::MAX));
-        let thousandths = number.checked_mul(&factor).ok_or_else(too_large)?;
-        if !thousandths.is_integer() {
-            return Err(format!("`{text}` is finer than the smallest step, 0.001 of a cpu, MiB or device"));
+        let too_large = || format!("`{text}` is too large: the limit is {}", Self::MAX);
+        match number.checked_mul(&(factor * Self::STEPS)).ok_or_else(too_large)? {
+            steps if steps.is_integer() => Self::from_steps(steps.to_integer()).ok_or_else(too_large),
+            // The shortest digits of a float, as JSON has them, may not be all its digits.
+            _ => text.parse().ok().and_then(Self::from_float).ok_or_else(|| too_fine(text)),
         }
-        i64::try_from(thousandths.to_integer()).map(Self).map_err(|_| too_large())
     }
+}
+
+fn too_fine(text: &str) -> String {
+    format!("`{text}` is finer than the smallest step: a byte, or 0.001 of a cpu, MiB or device")
 }
 
 impl Add for Amount {
@@ -85,7 +139,7 @@ impl Sub for Amount {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        Self(self.0.checked_sub(other.0).expect("a difference of resources overflowed"))
+        Self::from_steps(self.0 - other.0).expect("a difference of resources overflowed")
     }
 }
 
@@ -105,7 +159,7 @@ impl FromStr for Amount {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        Self::read(text, |unit| unit.is_empty().then(|| 1000.into()), "write a plain number")
+        Self::read(text, |unit| unit.is_empty().then(|| 1.into()), "write a plain number")
     }
 }
 
@@ -123,7 +177,11 @@ impl fmt::Debug for Amount {
 
 impl Serialize for Amount {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
+        match self.milli() {
+            _ if !self.is_in_thousandths() => match self.0.abs() < MOST_STEPS_IN_A_FLOAT {
+                true => to.serialize_f64(self.to_float()),
+                false => serialize_exact(self.ratio(), to),
+            },
             milli if milli % 1000 == 0 => to.serialize_i64(milli / 1000),
             // Up to 15 digits, the nearest float is written with exactly those digits.
             milli if milli.unsigned_abs() < 10u64.pow(15) => to.serialize_f64(milli as f64 / 1000.0),
@@ -150,11 +208,12 @@ impl FromStr for Cpus {
             ));
         }
         let per_unit = |unit: &str| match unit {
-            "" => Some(1000.into()),
-            "m" => Some(1.into()),
+            "" => Some(1.into()),
+            "m" => Some(Ratio::new(1, 1000)),
             _ => None,
         };
-        Amount::read(text, per_unit, "write cpus as 0.5 or 500m").map(Self)
+        let cpus = Amount::read(text, per_unit, "write cpus as 0.5 or 500m")?;
+        if cpus.is_in_thousandths() { Ok(Self(cpus)) } else { Err(too_fine(text)) }
     }
 }
 
@@ -173,7 +232,7 @@ impl FromStr for Size {
             let prefix = prefix.strip_suffix('i').filter(|rest| !rest.is_empty()).unwrap_or(prefix);
             let power = SIZE_PREFIXES.iter().position(|known| *known == prefix)?;
             let power = if unit.is_empty() { 2 } else { power };
-            Some(Ratio::new(1000 << (10 * power), 1 << 20))
+            Some(Ratio::new(1 << (10 * power), 1 << 20))
         };
         check_size_is_unambiguous(text)?;
         Amount::read(text, per_unit, "write a number of MiB, or use KiB, MiB, GiB, TiB or PiB").map(Self)
@@ -196,6 +255,7 @@ fn check_size_is_unambiguous(text: &str) -> Result<(), String> {
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.0.milli() {
+            _ if !self.0.is_in_thousandths() => write!(f, "{}B", exact(Ratio::new(self.0.steps(), STEPS_IN_A_BYTE))),
             0 => f.write_str("0"),
             milli if milli % 1_024_000 == 0 => write!(f, "{}GiB", milli / 1_024_000),
             _ => write!(f, "{}MiB", self.0),
@@ -238,9 +298,21 @@ mod tests {
 
     #[test]
     fn json_gives_every_digit_back() {
-        for milli in [0, 100, -1, 1_000, i64::MAX, i64::MIN, 123_456_789_012_345_678] {
-            let json = serde_json::to_string(&Amount(milli)).unwrap();
-            assert_eq!(serde_json::from_str::<Amount>(&json).unwrap(), Amount(milli), "{json}");
+        let thousandths = [0, 100, -1, 1_000, i64::MAX, i64::MIN, 123_456_789_012_345_678].map(Amount::from_milli);
+        let bytes = [1, -1, 1_000_000_000, 16_393_220 << 10, 35_184_372_088_833, i64::MAX].map(Amount::from_bytes);
+        let mixed = bytes.map(|bytes| bytes + Amount::from_milli(1));
+        for amount in thousandths.into_iter().chain(bytes).chain(mixed) {
+            let json = serde_json::to_string(&amount).unwrap();
+            assert_eq!(serde_json::from_str::<Amount>(&json).unwrap(), amount, "{json}");
+            assert_eq!(serde_json::from_str::<Size>(&json).unwrap(), Size(amount), "{json}");
+            assert_eq!(Size(amount).to_string().parse(), Ok(Size(amount)));
         }
+    }
+
+    #[test]
+    fn a_size_holds_every_byte_and_cpus_do_not() {
+        assert_eq!("16393220Ki".parse(), Ok(Size(Amount::from_bytes(16_393_220 << 10))));
+        assert_eq!("1B".parse::<Size>().unwrap().to_string(), "1B");
+        assert!("0.0625".parse::<Cpus>().unwrap_err().contains("finer"));
     }
 }

@@ -109,7 +109,7 @@ impl Resources {
 
     /// Adds `other`, stopping at the largest amount.
     pub(crate) fn saturating_add(&mut self, other: &Self) {
-        self.combine(other, |ours, theirs| Amount::from_milli(ours.milli().saturating_add(theirs.milli())));
+        self.combine(other, Amount::saturating_add);
         self.ports.add(&other.ports);
     }
 

@@ -6,7 +6,6 @@ use std::str::FromStr;
 
 use num_rational::Ratio;
 use num_traits::CheckedMul;
-use rust_decimal::Decimal;
 use serde::{Serializer, de};
 
 /// Implements `Deserialize` through `FromStr`, and `JsonSchema` with the format that names the unit.
@@ -110,10 +109,16 @@ pub(crate) fn number_and_unit(text: &str) -> Result<(Ratio<i128>, &str), String>
     if unit.starts_with(',') && !digits.is_empty() {
         return Err(decimal_comma(text));
     }
-    let number = match Decimal::from_str_exact(digits) {
-        Ok(number) => Ratio::new(number.mantissa(), 10i128.pow(number.scale())),
-        Err(_) if digits.len() > 28 => return Err(format!("`{text}` has more than 28 digits")),
-        Err(_) => return Err(format!("`{text}` is not a number")),
+    let plain = digits.replace('_', "");
+    let (whole, decimals) = plain.split_once('.').unwrap_or((&plain, ""));
+    let number = match format!("{whole}{decimals}").parse() {
+        _ if plain.matches(|c: char| c.is_ascii_digit()).count() > 29 => {
+            return Err(format!("`{text}` has more than 28 digits"));
+        }
+        Ok(number) if !digits.starts_with('_') && !decimals.starts_with(['+', '-']) => {
+            Ratio::new(number, 10i128.pow(decimals.len() as u32))
+        }
+        _ => return Err(format!("`{text}` is not a number")),
     };
     let after_e = unit.strip_prefix(['e', 'E']).unwrap_or_default();
     let (exponent, rest) = after_e.split_at(after_e.find(|c| !is_numeric(c)).unwrap_or(after_e.len()));
@@ -131,12 +136,15 @@ pub(crate) fn decimal_comma(text: &str) -> String {
 
 /// The number as a decimal if it has one, and otherwise as `1/3`.
 pub(crate) fn exact(number: Ratio<i128>) -> String {
-    let decimal = (0..=18).find_map(|scale| {
-        let power = 10i128.pow(scale);
+    let decimal = (0..=20).find_map(|decimals| {
+        let power = 10i128.pow(decimals as u32);
         let factor = (power % number.denom() == 0).then(|| power / number.denom())?;
-        Decimal::try_from_i128_with_scale(i128::checked_mul(*number.numer(), factor)?, scale).ok()
+        let digits = format!("{:01$}", i128::checked_mul(*number.numer(), factor)?.unsigned_abs(), decimals + 1);
+        let (sign, (whole, rest)) =
+            (if *number.numer() < 0 { "-" } else { "" }, digits.split_at(digits.len() - decimals));
+        (digits.len() <= 29).then(|| format!("{sign}{whole}{}{rest}", if decimals > 0 { "." } else { "" }))
     });
-    decimal.map_or_else(|| number.to_string(), |decimal| decimal.to_string())
+    decimal.unwrap_or_else(|| number.to_string())
 }
 
 /// Writes a number as a number where every reader gets the same digits back, and otherwise as text.

@@ -27,7 +27,7 @@ pub(crate) struct Plan {
     pub names: Names,
     /// Where a failure points that comes before the first step.
     pub origin: Span,
-    pub tmp: Option<tempfile::TempDir>,
+    pub tmp: Option<crate::spec::TempDir>,
 }
 
 impl Plan {

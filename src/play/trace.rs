@@ -297,8 +297,8 @@ fn shares(queue: &Name, stage: &mut Stage) -> Option<Shares> {
 /// For a scheduler that gives no share of its own: the largest of any resource.
 fn dominant_share(used: &Resources, cluster: &Cluster) -> f64 {
     let members = cluster.agents().iter().filter(|agent| agent.presence.is_member() && agent.info.label.is_none());
-    let total = |name| members.clone().map(|agent| agent.info.total.get(name).milli() as f64).sum::<f64>();
-    let shares = used.scalars().filter(|(_, it)| !it.is_zero()).map(|(name, it)| it.milli() as f64 / total(name));
+    let total = |name| members.clone().map(|agent| agent.info.total.get(name).to_float()).sum::<f64>();
+    let shares = used.scalars().filter(|(_, it)| !it.is_zero()).map(|(name, it)| it.to_float() / total(name));
     shares.filter(|share| share.is_finite()).fold(0.0, f64::max)
 }
 

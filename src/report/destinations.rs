@@ -128,12 +128,16 @@ fn head(path: &Path) -> io::Result<String> {
 
 /// Whether it is a pipe or a device.
 fn is_stream(path: &Path) -> bool {
-    path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
+    // These name what the shell has opened, which may be a file.
+    let is_inherited = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| path.starts_with(name));
+    is_inherited || path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir())
 }
 
 /// Opens a report's file, unless that would lose anything but an earlier report.
 fn create(path: &Path) -> io::Result<File> {
-    if path.is_file() && head(path).map(|head| !head.is_empty() && !is_report(&head))? {
+    if is_stream(path) {
+        return File::options().append(true).open(path);
+    } else if path.is_file() && head(path).map(|head| !head.is_empty() && !is_report(&head))? {
         return Err(io::Error::other("the file is not an earlier report: name another, or remove it first"));
     }
     path.parent().map_or(Ok(()), fs::create_dir_all)?;

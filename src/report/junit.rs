@@ -1,9 +1,11 @@
 //! JUnit XML: a suite for each file, and a test case for each case.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use indexmap::IndexMap;
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::terminal::plain;
 use super::{faults, plain_errors, printable, step_list};
@@ -13,58 +15,98 @@ use crate::spec::{Diagnostic, Span};
 /// The suite of faults that are in no file.
 const NO_FILE: &str = "schedspec";
 
+#[derive(Default)]
+struct Test<'a> {
+    name: String,
+    span: Option<&'a Span>,
+    time: Option<Duration>,
+    /// Unless it passed: the element, its `type`, its `message` and its text.
+    status: Option<(&'static str, String, String, String)>,
+    output: String,
+}
+
 pub(super) fn write(run: &Run, out: &mut impl Write) -> io::Result<()> {
     // Without this, a run that was cut short would read as green.
     let cut_short = (run.verdict() == Verdict::Interrupted).then(|| Diagnostic::new("the run was interrupted"));
-    let errors = run.errors.iter().chain(&cut_short).map(|error| (error.span.as_ref(), error_case(error)));
-    let mut suites = IndexMap::<String, TestSuite>::new();
-    for (span, mut test) in errors.chain(run.cases.iter().map(|case| (Some(&case.span), test_case(case)))) {
-        let file = span.map_or(NO_FILE.into(), |span| printable(&span.path().to_string_lossy()).into_owned());
-        test.set_classname(file.as_str());
-        if let Some(line) = span.map(Span::line) {
-            test.extra.extend([("file".into(), file.as_str().into()), ("line".into(), line.to_string().into())]);
-        }
-        let suite = suites.entry(file).or_insert_with_key(|file| TestSuite::new(file.as_str()));
-        suite.set_time(suite.time.unwrap_or_default() + test.time.unwrap_or_default()).add_test_case(test);
+    let mut suites = IndexMap::<String, Vec<Test>>::new();
+    for test in run.errors.iter().chain(&cut_short).map(error_test).chain(run.cases.iter().map(case_test)) {
+        suites
+            .entry(test.span.map_or(NO_FILE.into(), |span| span.path().to_string_lossy().into()))
+            .or_default()
+            .push(test);
     }
-    let mut report = Report::new("schedspec");
-    report.set_time(run.elapsed).add_test_suites(suites.into_values());
-    report.serialize(out).map_err(io::Error::other)
+    let mut xml = Writer::new_with_indent(out, b' ', 4);
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    let all = totals("schedspec", suites.values().flatten(), run.elapsed);
+    element(&mut xml, "testsuites", &all).write_inner_content(|xml| {
+        suites.iter().try_for_each(|(file, tests)| {
+            let suite = totals(file, tests.iter(), tests.iter().filter_map(|test| test.time).sum());
+            let cases = |xml: &mut Writer<_>| tests.iter().try_for_each(|test| write_test(xml, file, test));
+            element(xml, "testsuite", &suite).write_inner_content(cases).map(drop)
+        })
+    })?;
+    writeln!(xml.get_mut())
 }
 
-/// Keeps line ends, which [`printable`] would spell out.
-fn printable_lines(text: &str) -> String {
-    text.lines().map(printable).collect::<Vec<_>>().join("\n")
+/// Attributes with no value are left out.
+fn element<'a, W>(
+    xml: &'a mut Writer<W>,
+    name: &'a str,
+    attributes: &[(&str, String)],
+) -> quick_xml::ElementWriter<'a, W> {
+    let given = attributes.iter().filter(|(_, value)| !value.is_empty());
+    given.fold(xml.create_element(name), |element, (key, value)| element.with_attribute((*key, &*printable(value))))
 }
 
-fn bad(kind: NonSuccessKind, sort: &str, message: &str, description: &str) -> TestCaseStatus {
-    let mut status = TestCaseStatus::non_success(kind);
-    status.set_type(sort).set_message(&*printable(message)).set_description(printable_lines(description));
-    status
+fn seconds(time: Duration) -> String {
+    format!("{:.3}", time.as_secs_f64())
 }
 
-fn error_case(error: &Diagnostic) -> TestCase {
-    let description = plain_errors(std::slice::from_ref(error));
-    TestCase::new(&*printable(&error.to_string()), bad(NonSuccessKind::Error, "invalid", &error.message, &description))
+fn totals<'a>(
+    name: &str,
+    tests: impl Iterator<Item = &'a Test<'a>> + Clone,
+    time: Duration,
+) -> Vec<(&'static str, String)> {
+    let count =
+        |name| tests.clone().filter(|test| test.status.as_ref().is_some_and(|it| it.0 == name)).count().to_string();
+    let counts = [("skipped", count("skipped")), ("failures", count("failure")), ("errors", count("error"))];
+    [&[("name", name.into()), ("tests", tests.clone().count().to_string())][..], &counts, &[("time", seconds(time))]]
+        .concat()
 }
 
-fn test_case(case: &CaseRecord) -> TestCase {
-    let explanation = plain(|terminal| terminal.explanation(case));
-    let message = faults(case).first().map(ToString::to_string).unwrap_or_default();
-    let skipped = |reason: &str| {
-        let mut status = TestCaseStatus::skipped();
-        status.set_message(&*printable(reason));
-        status
+fn write_test<W: Write>(xml: &mut Writer<W>, file: &str, test: &Test) -> io::Result<()> {
+    let mut attributes = vec![("name", test.name.clone()), ("classname", file.into())];
+    attributes.extend(test.time.map(|time| ("time", seconds(time))));
+    attributes
+        .extend(test.span.into_iter().flat_map(|span| [("file", file.into()), ("line", span.line().to_string())]));
+    // `printable` would spell out the line ends too.
+    let text = |text: &str| BytesText::new(&text.lines().map(printable).collect::<Vec<_>>().join("\n")).into_owned();
+    let children = |xml: &mut Writer<W>| {
+        if let Some((name, sort, message, description)) = &test.status {
+            element(xml, name, &[("message", message.clone()), ("type", sort.clone())])
+                .write_text_content(text(description))?;
+        }
+        element(xml, "system-out", &[]).write_text_content(text(&test.output)).map(drop)
     };
+    element(xml, "testcase", &attributes).write_inner_content(children).map(drop)
+}
+
+fn error_test(error: &Diagnostic) -> Test<'_> {
+    let status = ("error", "invalid".into(), error.message.clone(), plain_errors(std::slice::from_ref(error)));
+    Test { name: error.to_string(), span: error.span.as_ref(), status: Some(status), ..Test::default() }
+}
+
+fn case_test(case: &CaseRecord) -> Test<'_> {
+    let explanation = plain(|terminal| terminal.explanation(case));
+    let output = step_list(case) + if case.outcome.is_bad() { "" } else { explanation.trim_start() };
+    let message = faults(case).first().map(ToString::to_string).unwrap_or_default();
+    let skipped = |reason: &str| Some(("skipped", String::new(), reason.into(), String::new()));
     let status = match &case.outcome {
-        CaseOutcome::Passed => TestCaseStatus::success(),
-        CaseOutcome::Failed(failure) => bad(NonSuccessKind::Failure, &failure.kind.to_string(), &message, &explanation),
-        CaseOutcome::Invalid(_) => bad(NonSuccessKind::Error, "invalid", &message, &explanation),
+        CaseOutcome::Passed => None,
+        CaseOutcome::Failed(failure) => Some(("failure", failure.kind.to_string(), message, explanation)),
+        CaseOutcome::Invalid(_) => Some(("error", "invalid".into(), message, explanation)),
         CaseOutcome::Skipped(reason) => skipped(reason),
         CaseOutcome::NotRun => skipped("not run"),
     };
-    let mut test = TestCase::new(&*printable(&case.id), status);
-    let findings = if case.outcome.is_bad() { "" } else { explanation.trim_start() };
-    test.set_time(case.elapsed).set_system_out(step_list(case) + findings);
-    test
+    Test { name: case.id.clone(), span: Some(&case.span), time: Some(case.elapsed), status, output }
 }

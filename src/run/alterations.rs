@@ -5,8 +5,6 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::{CaseOutcome, Suite, run_cases};
 use crate::Schedulers;
 use crate::engine::Library;
@@ -113,7 +111,9 @@ fn no_expectation_in_the_specs_can_be_altered_unnoticed() {
         trials.extend(alterations.into_iter().map(|alteration| (step, alteration, cases)));
     }
     assert!(trials.len() > 2000, "only {} alterations were found", trials.len());
-    let survivors = trials.par_iter().filter(|(step, alteration, cases)| survives(step, alteration, cases));
+    let survived =
+        super::pool::map_on_all_cores(&trials, |(step, alteration, cases)| survives(step, alteration, cases));
+    let survivors = trials.iter().zip(survived).filter_map(|(trial, survived)| survived.then_some(trial));
     let show = |(step, (bytes, text), _): &(&Span, Alteration, _)| {
         format!("{step}: `{}` to `{text}`", &step.source.text[bytes.clone()])
     };

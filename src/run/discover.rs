@@ -2,8 +2,6 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use walkdir::WalkDir;
-
 use crate::spec::Diagnostic;
 
 fn starts_with(path: &Path, mark: char) -> bool {
@@ -23,28 +21,7 @@ pub(super) fn find_files(paths: &[PathBuf], errors: &mut Vec<Diagnostic>) -> Vec
     let mut files = Vec::new();
     for path in paths {
         let (found, failed) = (files.len(), errors.len());
-        let walk = WalkDir::new(path).follow_links(true).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
-        for entry in walk.into_iter().filter_entry(|entry| entry.depth() == 0 || !starts_with(entry.path(), '.')) {
-            match entry {
-                Ok(entry) if entry.file_type().is_dir() || !is_spec(entry.path()) => {}
-                Ok(entry) => files.push(entry.path().components().filter(|part| *part != Component::CurDir).collect()),
-                // A link to a folder above hides nothing. An editor's lock file is a hidden link that leads nowhere.
-                Err(error) if error.loop_ancestor().is_some() => {}
-                Err(error) if error.depth() > 0 && error.path().is_some_and(|it| starts_with(it, '.')) => {}
-                Err(error) if error.path().is_some_and(|it| it.is_symlink() && !it.exists()) => {
-                    let link = error.path().unwrap_or(path).display();
-                    let help = "it may stand for specs that would not run: mend it or remove it";
-                    errors.push(Diagnostic::new(format!("cannot read {link}: the link is broken")).with_help(help));
-                }
-                Err(error) => {
-                    let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
-                    errors.push(Diagnostic::new(format!(
-                        "cannot read {}: {cause}",
-                        error.path().unwrap_or(path).display()
-                    )));
-                }
-            }
-        }
+        walk(path, &mut Vec::new(), &mut files, errors);
         let is_fragment = path.is_file() && starts_with(path, '_');
         if files.len() == found && errors.len() == failed && !is_fragment {
             errors.push(no_spec(&path.display().to_string()));
@@ -58,6 +35,31 @@ pub(super) fn find_files(paths: &[PathBuf], errors: &mut Vec<Diagnostic>) -> Vec
         files.retain(|file: &PathBuf| seen.insert(std::path::absolute(file).unwrap_or_else(|_| file.clone())));
     }
     files
+}
+
+/// Follows links, but not to one of the folders `above`. Hidden files, such as an editor's lock, are passed over.
+fn walk(path: &Path, above: &mut Vec<PathBuf>, files: &mut Vec<PathBuf>, errors: &mut Vec<Diagnostic>) {
+    let mut visit = || {
+        if !path.metadata()?.is_dir() {
+            files.extend(is_spec(path).then(|| path.components().filter(|part| *part != Component::CurDir).collect()));
+        } else if let Some(real) = Some(path.canonicalize()?).filter(|real| !above.contains(real)) {
+            let mut entries = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+            entries.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+            above.push(real);
+            entries.iter().filter(|it| !starts_with(it, '.')).for_each(|entry| walk(entry, above, files, errors));
+            above.pop();
+        }
+        std::io::Result::Ok(())
+    };
+    let unreadable =
+        |cause: &dyn std::fmt::Display| Diagnostic::new(format!("cannot read {}: {cause}", path.display()));
+    match visit() {
+        Err(_) if path.is_symlink() && !path.exists() => {
+            let help = "it may stand for specs that would not run: mend it or remove it";
+            errors.push(unreadable(&"the link is broken").with_help(help));
+        }
+        outcome => errors.extend(outcome.err().map(|cause| unreadable(&cause))),
+    }
 }
 
 fn no_spec(place: &str) -> Diagnostic {

@@ -125,3 +125,20 @@ pub(crate) fn run_cases(
         results = locked(&shared.results);
     }
 }
+
+/// The results in the order of the items.
+pub(super) fn map_on_all_cores<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let share = || {
+        let taken = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+        taken.map_while(|at| Some((at, work(items.get(at)?)))).collect::<Vec<_>>()
+    };
+    let mut results = std::thread::scope(|scope| {
+        let helpers: Vec<_> = (1..Options::default().jobs.min(items.len())).map(|_| scope.spawn(share)).collect();
+        let joined =
+            helpers.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        share().into_iter().chain(joined).collect::<Vec<_>>()
+    });
+    results.sort_by_key(|(at, _)| *at);
+    results.into_iter().map(|(_, result)| result).collect()
+}

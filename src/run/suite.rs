@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use super::{CaseRecord, Run, discover, run_cases};
 use crate::engine::{Library, Schedulers};
@@ -31,9 +30,7 @@ impl Suite {
         let load = |path: &PathBuf| {
             library.files.source(path).map_or_else(|error| vec![Err(error)], |source| cases_of(source, library))
         };
-        let loaded: Vec<_> =
-            if files.len() > 1 { files.par_iter().map(load).collect() } else { files.iter().map(load).collect() };
-        suite.extend(loaded.into_iter().flatten());
+        suite.extend(super::pool::map_on_all_cores(&files, load).into_iter().flatten());
         suite
     }
 

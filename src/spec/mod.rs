@@ -5,6 +5,7 @@ mod diagnostic;
 mod document;
 #[cfg(feature = "cli")]
 pub(crate) mod edit;
+mod encoding;
 mod files;
 mod include;
 mod node;
@@ -12,6 +13,7 @@ mod parameters;
 mod parse;
 mod source;
 mod surrogates;
+mod temporary;
 pub(crate) mod yaml;
 
 pub(crate) use de::IN_PLACE;
@@ -24,3 +26,4 @@ pub(crate) use parameters::{BuiltIn, Scope, escape_parameters};
 pub(crate) use parse::parse;
 pub(crate) use source::Source;
 pub use source::Span;
+pub(crate) use temporary::TempDir;

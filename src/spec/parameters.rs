@@ -20,7 +20,7 @@ struct Parameter {
 /// What every scope of one run of a case shares.
 #[derive(Default)]
 pub(crate) struct BuiltIn {
-    tmp: OnceCell<std::io::Result<tempfile::TempDir>>,
+    tmp: OnceCell<std::io::Result<super::TempDir>>,
     /// Names that stay as they are written, for the scheduler's adapter to replace when it starts.
     late: Cell<&'static [&'static str]>,
     copied: Cell<usize>,
@@ -32,7 +32,7 @@ impl BuiltIn {
     }
 
     /// The folder behind `<tmp>`, if the case uses it. It is removed when dropped.
-    pub(crate) fn into_tmp(self) -> Option<tempfile::TempDir> {
+    pub(crate) fn into_tmp(self) -> Option<super::TempDir> {
         self.tmp.into_inner()?.ok()
     }
 
@@ -42,7 +42,7 @@ impl BuiltIn {
         } else if name != "tmp" {
             return Ok(None);
         }
-        match self.tmp.get_or_init(|| tempfile::Builder::new().prefix("schedspec-").tempdir()) {
+        match self.tmp.get_or_init(super::TempDir::new) {
             Ok(folder) => Ok(Some(folder.path().to_string_lossy().into())),
             Err(error) => Err(at.error(format!("cannot make the folder for `<tmp>`: {error}"))),
         }

@@ -10,12 +10,11 @@ use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
+use super::encoding::Encoding;
+
 const LARGEST_FILE: u64 = 32 << 20;
 /// Characters are counted once in blocks of so many bytes, since a generated spec may be one very long line.
 const BLOCK: usize = 256;
-
-/// How a text was stored, and whether after a byte-order mark.
-type Encoding = (&'static encoding_rs::Encoding, bool);
 
 /// A file as it was read.
 #[derive(Debug)]
@@ -29,7 +28,7 @@ pub(crate) struct Source {
 
 impl Source {
     pub(crate) fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> &'static Self {
-        Self::keep(path.into(), text.into(), (encoding_rs::UTF_8, false))
+        Self::keep(path.into(), text.into(), Encoding::Utf8)
     }
 
     /// Each version of each file is kept once, until the program ends. Every node has a place in its source, and
@@ -56,13 +55,12 @@ impl Source {
         if bytes.len() as u64 > LARGEST_FILE {
             return Err("it is larger than the limit of 32 MiB a file".into());
         }
-        let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        if let Some(at) = if malformed { text.find(['\0', char::REPLACEMENT_CHARACTER]) } else { text.find('\0') } {
+        let (text, encoding) = Encoding::decode(&bytes);
+        if let Some(at) = text.find('\0') {
             let line = text[..at].matches('\n').count() + 1;
             return Err(format!("line {line} is not valid {}: save the file as UTF-8", encoding.name()));
         }
-        let encoding = (encoding, encoding_rs::Encoding::for_bom(&bytes).is_some());
-        Ok(Self::keep(path.into(), text.into_owned(), encoding))
+        Ok(Self::keep(path.into(), text, encoding))
     }
 
     /// The folder that paths in this file are relative to.

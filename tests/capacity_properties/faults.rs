@@ -1,8 +1,8 @@
 //! Writes a spec of random work under random faults. The invariants judge the way, and the end must be clean.
 
+use chacha20::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 
 const SETUP: &str = "
 scheduler:

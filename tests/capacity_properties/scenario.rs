@@ -1,8 +1,8 @@
 //! Writes a random spec, playing each action on the model to learn what to expect.
 
+use chacha20::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 
 use crate::model::{App, Model, Node, Number, Queue, Size, State, Task};
 

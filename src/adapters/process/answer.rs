@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 
 use super::calls::Amounts;
 use crate::adapters::child::excerpt;
-use crate::adapters::numbers::{rounded, seconds, without_noise};
+use crate::adapters::numbers::{rounded, rounded_size, seconds, without_noise};
 use crate::engine::matcher::{Shape, Unit};
 use crate::model::{Fraction, Period, Ports, Resources};
 use crate::spec::IN_PLACE;
@@ -33,7 +33,8 @@ pub(super) fn conform(shape: &Shape, answer: &Json) -> Result<Json, String> {
             unchanged(Fraction::deserialize(answer).is_ok(), "a fraction")
         }
         Shape::Number(Unit::Period) => Ok(json!(Period(seconds(number()?).ok_or_else(|| wrong("seconds"))?))),
-        Shape::Number(Unit::Cpus | Unit::Size | Unit::Devices) => Ok(json!(rounded(number()?)?)),
+        Shape::Number(Unit::Size) => Ok(json!(rounded_size(number()?)?)),
+        Shape::Number(Unit::Cpus | Unit::Devices) => Ok(json!(rounded(number()?)?)),
         Shape::Number(Unit::Plain | Unit::Single) if answer.is_f64() => Ok(json!(without_noise(number()?))),
         Shape::Number(_) => unchanged(answer.is_number(), "a number"),
         Shape::Resources => {

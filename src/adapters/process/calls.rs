@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
-use crate::adapters::numbers::{pool, rounded, seconds};
+use crate::adapters::numbers::{pool, rounded, rounded_size, seconds};
 use crate::model::{
     Amount, Call, Driver, Executor, Labels, Lot, Name, OfferId, Operation, Pool, Ports, Refusal, Reservation,
     Resources, Task, TaskRef, UpdateId, Volume,
@@ -32,6 +32,7 @@ enum Line {
     CancelTimer { name: Name },
     Save { key: Name, value: String },
     Erase { key: Name },
+    Withdraw { task: Name },
 }
 
 /// The end of the program's turn.
@@ -63,6 +64,7 @@ pub(super) fn apply(line: &[u8], driver: &mut dyn Driver) -> Result<Option<Done>
         Line::SetTimer { name, after } => driver.set_timer(&name, after.0),
         Line::CancelTimer { name } => driver.cancel_timer(&name),
         Line::Save { key, value } => driver.save(&key, value),
+        Line::Withdraw { task } => driver.withdraw(&task),
         Line::Erase { key } => driver.erase(&key),
     }
     Ok(None)
@@ -82,13 +84,13 @@ impl TryFrom<f64> for Seconds {
 
 #[derive(Default, Deserialize)]
 #[serde(try_from = "f64")]
-struct Rounded(Amount);
+struct Rounded<const IS_SIZE: bool = false>(Amount);
 
-impl TryFrom<f64> for Rounded {
+impl<const IS_SIZE: bool> TryFrom<f64> for Rounded<IS_SIZE> {
     type Error = String;
 
     fn try_from(value: f64) -> Result<Self, String> {
-        rounded(value).map(Self)
+        if IS_SIZE { rounded_size(value) } else { rounded(value) }.map(Self)
     }
 }
 
@@ -97,8 +99,8 @@ impl TryFrom<f64> for Rounded {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Amounts {
     cpus: Rounded,
-    mem: Rounded,
-    disk: Rounded,
+    mem: Rounded<true>,
+    disk: Rounded<true>,
     gpus: Rounded,
     ports: Ports,
     custom: BTreeMap<Name, Rounded>,

@@ -17,14 +17,7 @@ pub(super) fn store(file: &Path, source: &Source, text: &str) -> io::Result<()> 
     } else if *on_disk != source.text {
         return Err(io::Error::other("it was changed during the run"));
     }
-    let (encoding, has_mark) = source.encoding;
-    let text = if has_mark { format!("\u{feff}{text}") } else { text.to_owned() };
-    // encoding_rs reads UTF-16, and does not write it.
-    let bytes = match encoding.name() {
-        "UTF-16LE" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        "UTF-16BE" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        _ => text.into_bytes(),
-    };
+    let bytes = source.encoding.encode(text);
     let mut target = fs::OpenOptions::new().write(true).open(file)?;
     let mut backup = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(Path::new(".")))?;
     backup.write_all(&fs::read(file)?)?;

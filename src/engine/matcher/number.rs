@@ -24,6 +24,11 @@ impl Number {
         }
     }
 
+    /// The same as another program's answer would have it.
+    pub(super) fn as_answered(self) -> Self {
+        if self.is_whole() { self } else { Self::read(&format!("{:.14e}", self.to_float())).unwrap_or(self) }
+    }
+
     pub(super) fn is_whole(self) -> bool {
         match self {
             Self::Exact(number) => number.is_integer(),

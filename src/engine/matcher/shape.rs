@@ -56,6 +56,7 @@ impl Unit {
         match answer {
             Json::Number(number) => match number.as_i128() {
                 Some(whole) => Some(whole.into()),
+                None if self == Self::Size => self.read(&format!("{:e}", number.as_f64()?)).ok(),
                 None if self == Self::Single => Number::read(&format!("{:e}", number.as_f64()? as f32)).ok(),
                 None => Number::read(&format!("{:e}", number.as_f64()?)).ok(),
             },
@@ -63,6 +64,8 @@ impl Unit {
             Json::String(text) if self == Self::Period => {
                 Some((humantime::parse_duration(text).ok()?.as_nanos() as i128).into())
             }
+            // An amount is text only if it has too many digits for a float.
+            Json::String(text) if self == Self::Plain && text.len() <= 15 => None,
             Json::String(text) => self.read(text).ok(),
             _ => None,
         }

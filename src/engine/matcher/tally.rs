@@ -10,7 +10,7 @@ use super::pairing::pair_names;
 use super::{Expected, Field, Shape, Unit};
 use crate::cluster::Target;
 use crate::engine::{Names, Selector};
-use crate::model::Name;
+use crate::model::{Name, Pattern};
 use crate::spec::yaml::{Mapping, Yaml};
 use crate::spec::{Diagnostic, Node};
 
@@ -184,6 +184,11 @@ impl Tally {
         let of_groups =
             self.groups().iter().filter_map(|group| Some((Some(group), group.count.as_ref()?.upper_limit()?)));
         total.map(|limit| (None, limit)).into_iter().chain(of_groups)
+    }
+
+    /// The patterns that say something of all that they match, and give no count.
+    pub(crate) fn patterns_for_all(&self) -> impl Iterator<Item = &Pattern> {
+        self.groups().iter().filter(|it| it.count.is_none() && it.selector.is_wild()).map(|it| &it.selector.pattern)
     }
 
     /// A test for an item that it asks for, and that has nothing of its name among these.

@@ -139,6 +139,8 @@ impl Link {
                 break;
             }
         }
+        // This comes last, since a request may withdraw the very task that it asks for.
+        self.state.borrow_mut().withdrawn.drain(..).for_each(|task| self.master.cluster.withdraw_request(&task));
         self.wire.delays += u64::from(self.master.has_events());
         self.wire.heard.confirmed = self.wire.heard.sent;
         while let Some(violation) = self.unanswered.take_overdue(self.master.cluster.now()) {

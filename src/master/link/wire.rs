@@ -39,7 +39,6 @@ pub(crate) struct CallLog {
 impl Link {
     /// Sends on what the scheduler has just called.
     pub(super) fn collect_calls(&mut self) {
-        self.state.borrow_mut().withdrawn.drain(..).for_each(|task| self.master.cluster.withdraw_request(&task));
         if self.state.borrow().calls.is_empty() {
             return;
         }

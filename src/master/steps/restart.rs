@@ -9,8 +9,8 @@ use serde::de::IgnoredAny;
 use super::{link, link_mut};
 use crate::engine::matcher::schema_of;
 use crate::engine::{Action, Body, Configured, Context, Outcome, Stage, StepKind};
-use crate::master::link::CrashPoint;
 use crate::master::Hosted;
+use crate::master::link::CrashPoint;
 use crate::model::{CallKind, Name};
 use crate::spec::{Diagnostic, Node};
 

@@ -152,7 +152,7 @@ impl Rules {
         }
         Ok(Self {
             counted: if config.calculator == Calculator::Dominant { 2 } else { 1 },
-            min: min.map(|amount| amount.milli().into()),
+            min: min.map(Amount::steps),
             max,
             reservations: config.reservations,
             preemption: config.preemption,
@@ -178,7 +178,7 @@ impl Rules {
                 return Err(Refusal::new("above-max-allocation", cause));
             }
             let rounded = Exact::from(size[resource].max(min)).up(min).floor();
-            size[resource] = max.map_or(rounded, |max| rounded.min(max.milli().into()));
+            size[resource] = max.map_or(rounded, |max| rounded.min(max.steps()));
         }
         let Resources { mem, cpus, .. } = Tally::from(size).resources()?;
         Ok(Resources { mem, cpus, ..ask.clone() })

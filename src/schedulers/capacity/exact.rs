@@ -19,6 +19,12 @@ impl Exact {
     pub const ZERO: Self = Self::Small(0, 1);
     pub const ONE: Self = Self::Small(1, 1);
 
+    /// Amounts have many twos in common, and without those, products of shares stay small.
+    pub fn ratio(above: i128, below: i128) -> Self {
+        let twos = (above | below).trailing_zeros();
+        Self::Small(above >> twos, below >> twos)
+    }
+
     pub fn is_zero(&self) -> bool {
         matches!(self, Self::Small(0, _))
     }

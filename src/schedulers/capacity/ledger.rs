@@ -7,18 +7,18 @@ use crate::{Amount, Name, Refusal, Resources};
 /// Where memory is in a [`Pair`] or an [`Extent`].
 pub const MEM: usize = 0;
 
-/// Memory and cpus in thousandths: all that enters shares and limits.
+/// Memory and cpus in an amount's smallest steps: all that enters shares and limits.
 pub type Pair = [i128; 2];
 
-/// Memory, cpus, disk and gpus in thousandths: enough to rule most misfits out quickly.
-pub type Extent = [i64; 4];
+/// Memory, cpus, disk and gpus in an amount's smallest steps: enough to rule most misfits out quickly.
+pub type Extent = [i128; 4];
 
 pub fn extent(resources: &Resources) -> Extent {
-    [resources.mem, resources.cpus, resources.disk, resources.gpus].map(Amount::milli)
+    [resources.mem, resources.cpus, resources.disk, resources.gpus].map(Amount::steps)
 }
 
 pub fn pair(extent: Extent) -> Pair {
-    [extent[0].into(), extent[1].into()]
+    [extent[0], extent[1]]
 }
 
 pub fn covers(space: Extent, size: Extent) -> bool {
@@ -31,7 +31,7 @@ pub fn moved(base: Pair, times: i128, step: Pair) -> Pair {
 }
 
 pub fn overflow() -> Refusal {
-    Refusal::new("overflow", format!("an amount would pass the limit of {}", Amount::from_milli(i64::MAX)))
+    Refusal::new("overflow", format!("an amount would pass the limit of {}", Amount::MAX))
 }
 
 /// Signed amounts of every resource but ports, whose numbers do not add up over agents.
@@ -73,7 +73,7 @@ impl Tally {
     }
 
     pub fn resources(&self) -> Result<Resources, Refusal> {
-        let narrow = |wide: i128| i64::try_from(wide).map(Amount::from_milli).map_err(|_| overflow());
+        let narrow = |wide: i128| Amount::from_steps(wide).ok_or_else(overflow);
         let [mem, cpus, disk, gpus] = self.common;
         let mut resources = Resources::default();
         (resources.mem, resources.cpus) = (narrow(mem)?, narrow(cpus)?);
@@ -87,8 +87,8 @@ impl Tally {
 
 impl From<&Resources> for Tally {
     fn from(resources: &Resources) -> Self {
-        let mut tally = Self { common: extent(resources).map(i128::from), custom: BTreeMap::new() };
-        tally.custom.extend(resources.custom.iter().map(|(name, amount)| (name.clone(), amount.milli().into())));
+        let mut tally = Self { common: extent(resources), custom: BTreeMap::new() };
+        tally.custom.extend(resources.custom.iter().map(|(name, amount)| (name.clone(), amount.steps())));
         tally
     }
 }

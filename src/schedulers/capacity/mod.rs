@@ -22,6 +22,7 @@ mod submit;
 mod tree;
 mod updates;
 mod vacancies;
+mod why;
 mod work;
 
 use std::collections::BTreeSet;
@@ -33,7 +34,7 @@ use indexmap::{IndexMap, IndexSet};
 use self::by_hand::ByHand;
 pub use self::config::Config;
 use self::deadlines::Deadlines;
-use self::offers::Drill;
+use self::offers::OfferUse;
 use self::partition::{Partition, PartitionId};
 use self::steps::{Heartbeat, Settle};
 use self::tree::{QueueId, ROOT, Tree};
@@ -67,9 +68,11 @@ pub fn definition() -> Definition<Capacity, Config> {
         .request(then_retry(|it, IncUsage(change), _| it.change_usage(ByHand::Inc, change)))
         .request(then_retry(|it, SetUsage(change), _| it.change_usage(ByHand::Set, change)))
         .request(then_retry(|it, DecUsage(change), _| it.change_usage(ByHand::Dec, change)))
-        .request(|it, Heartbeat { agent }, _| it.nodes.find(agent).map(|node| it.expect_drill(Drill::Heartbeat(node))))
+        .request(|it, Heartbeat { agent }, _| {
+            it.nodes.find(agent).map(|node| it.expect_offers(OfferUse::Heartbeat(node)))
+        })
         .request(|it, Settle {}, _| {
-            it.expect_drill(Drill::Settle);
+            it.expect_offers(OfferUse::Settle);
             Ok(())
         })
         .question(Capacity::read_queue)
@@ -81,6 +84,7 @@ pub fn definition() -> Definition<Capacity, Config> {
         .question(Capacity::read_marks)
         .question(Capacity::read_preemption)
         .queues(|it| it.tree.paths())
+        .why(Capacity::why)
         .idle(|it| it.rounds.is_idle() && it.silences.is_empty())
         .documented("Queues with entitlements, user limits, labels and preemption, after YARN.", EXAMPLE_SETUP)
 }
@@ -149,8 +153,8 @@ impl Capacity {
         Ok(scheduler)
     }
 
-    fn expect_drill(&mut self, drill: Drill) {
-        self.offers.drills.extend(self.connected.then_some(drill));
+    fn expect_offers(&mut self, offer_use: OfferUse) {
+        self.offers.uses.extend(self.connected.then_some(offer_use));
     }
 }
 
@@ -163,6 +167,7 @@ impl Scheduler for Capacity {
                 self.forget_offers();
             }
             Event::AgentAdded(agent) => self.agent_added(agent, driver),
+            Event::AgentChanged(agent) => self.agent_changed(agent, driver),
             Event::AgentLost(agent) => self.agent_lost(agent, driver),
             Event::Offers(offers) => self.offered(offers, driver),
             Event::Rescinded(offer) => {

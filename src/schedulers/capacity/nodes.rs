@@ -17,6 +17,8 @@ pub type NodeId = usize;
 pub struct Node {
     pub name: Name,
     pub total: Resources,
+    /// The most that its offers have shown it to have for this scheduler. The rest is reserved for others.
+    pub usable: Option<Resources>,
     pub partition: PartitionId,
     /// Its place in its partition's vacancies.
     pub seat: usize,
@@ -65,7 +67,7 @@ impl Nodes {
         }
     }
 
-    fn tasks_on(&self, node: &str) -> BTreeSet<TaskId> {
+    pub fn tasks_on(&self, node: &str) -> BTreeSet<TaskId> {
         self.tasks.get(node).cloned().unwrap_or_default()
     }
 }
@@ -92,6 +94,15 @@ impl Capacity {
         self.await_word(self.nodes.tasks_on(&agent.name), driver);
     }
 
+    pub(super) fn agent_changed(&mut self, agent: &Agent, driver: &mut dyn Driver) {
+        self.join(agent);
+        let reserving = self.nodes.present(&agent.name).and_then(|node| self.nodes.reserved_for(node));
+        if let Some(task) = reserving.filter(|task| !agent.total.contains(&self.shapes[self.batch(*task).shape])) {
+            self.evict(task, driver);
+        }
+        self.totals_changed(driver);
+    }
+
     pub(super) fn agent_lost(&mut self, name: &str, driver: &mut dyn Driver) {
         let Some(node) = self.nodes.present(name) else { return };
         self.take_offers(node);
@@ -112,8 +123,15 @@ impl Capacity {
             _ => self.partitions[partition].vacancies.seat(id),
         };
         let offers = known.map(|id| std::mem::take(&mut self.nodes.all[id].offers)).unwrap_or_default();
-        let node =
-            Node { name: agent.name.clone(), total: agent.total.clone(), partition, seat, present: false, offers };
+        let node = Node {
+            name: agent.name.clone(),
+            total: agent.total.clone(),
+            usable: None,
+            partition,
+            seat,
+            present: false,
+            offers,
+        };
         self.nodes.all.insert(agent.name.clone(), node);
         self.set_present(id, true);
     }

@@ -23,7 +23,7 @@ pub struct Held {
 
 /// What a step wants done with the offers that follow it.
 #[derive(Clone, Copy)]
-pub enum Drill {
+pub enum OfferUse {
     Heartbeat(NodeId),
     Settle,
 }
@@ -31,12 +31,12 @@ pub enum Drill {
 pub struct Offers {
     nodes: HashMap<OfferId, NodeId>,
     holds: Deadlines<OfferId>,
-    pub drills: VecDeque<Drill>,
+    pub uses: VecDeque<OfferUse>,
 }
 
 impl Default for Offers {
     fn default() -> Self {
-        Self { nodes: HashMap::default(), holds: Deadlines::new(TIMER, HOLD), drills: VecDeque::new() }
+        Self { nodes: HashMap::default(), holds: Deadlines::new(TIMER, HOLD), uses: VecDeque::new() }
     }
 }
 
@@ -50,10 +50,11 @@ impl Capacity {
             };
             self.nodes.all[node].offers.push(Held { id: *id, resources: resources.clone() });
             self.offers.nodes.insert(*id, node);
+            self.note_usable(node);
             nodes.push(node);
         }
-        if let Some(drill) = self.offers.drills.pop_front() {
-            self.run_drill(drill, driver);
+        if let Some(offer_use) = self.offers.uses.pop_front() {
+            self.use_offers(offer_use, driver);
         }
         nodes.into_iter().for_each(|node| self.fill(node, driver));
         let unused = offers.iter().map(|offer| offer.id).filter(|id| self.offers.nodes.contains_key(id));
@@ -86,7 +87,7 @@ impl Capacity {
     }
 
     pub(super) fn forget_offers(&mut self) {
-        self.offers.drills.clear();
+        self.offers.uses.clear();
         for node in 0..self.nodes.all.len() {
             self.take_offers(node);
         }
@@ -94,8 +95,8 @@ impl Capacity {
 
     /// Tries the held offers again wherever something has changed.
     pub(super) fn retry_offers(&mut self, driver: &mut dyn Driver) {
-        // A drill's own offers are on their way, and it decides how many heartbeats there are.
-        while self.offers.drills.is_empty() {
+        // A offer_use's own offers are on their way, and it decides how many heartbeats there are.
+        while self.offers.uses.is_empty() {
             if let Some(node) = self.nodes.revisit.pop_first() {
                 self.fill(node, driver);
                 continue;
@@ -125,20 +126,20 @@ impl Capacity {
         }
     }
 
-    fn run_drill(&mut self, drill: Drill, driver: &mut dyn Driver) {
-        let nodes = match drill {
-            Drill::Heartbeat(node) => node..node + 1,
-            Drill::Settle => 0..self.nodes.all.len(),
+    fn use_offers(&mut self, offer_use: OfferUse, driver: &mut dyn Driver) {
+        let nodes = match offer_use {
+            OfferUse::Heartbeat(node) => node..node + 1,
+            OfferUse::Settle => 0..self.nodes.all.len(),
         };
         let mut visits: Vec<_> = nodes.filter(|&node| self.nodes.all[node].present).map(|it| self.visit(it)).collect();
         loop {
             let outcomes = visits.iter_mut().map(|visit| self.heartbeat(visit, driver));
             let changes = outcomes.filter(|outcome| *outcome != Outcome::Nothing).count();
-            if changes == 0 || matches!(drill, Drill::Heartbeat(_)) {
+            if changes == 0 || matches!(offer_use, OfferUse::Heartbeat(_)) {
                 break;
             }
         }
-        // No filter, so that a drill does not delay the next ordinary offer.
+        // No filter, so that a offer_use does not delay the next ordinary offer.
         let refuse = Some(Duration::ZERO);
         let mut unused = Vec::new();
         for visit in &visits {

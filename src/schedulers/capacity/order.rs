@@ -8,7 +8,7 @@ use super::work::{AppId, TaskId, UserId};
 
 /// The least of some sizes in each resource: if that does not fit, none of them does.
 #[derive(Default)]
-pub struct Floor([BTreeMap<i64, usize>; 4]);
+pub struct Floor([BTreeMap<i128, usize>; 4]);
 
 impl Floor {
     pub fn get(&self) -> Option<Extent> {

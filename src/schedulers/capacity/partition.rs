@@ -163,7 +163,7 @@ impl Partition {
     pub fn used_share(&self, queue: QueueId) -> Exact {
         let used = self.counter(queue, Counter::Used);
         let present = (0..self.rules.counted).filter(|&resource| self.total[resource] > 0);
-        present.map(|resource| Exact::Small(used[resource], self.total[resource])).max().unwrap_or(Exact::ZERO)
+        present.map(|resource| Exact::ratio(used[resource], self.total[resource])).max().unwrap_or(Exact::ZERO)
     }
 
     pub fn user(&self, user: UserId) -> UserUsage {

@@ -7,13 +7,13 @@ use super::ledger::{Counter, Pair, Tally};
 use super::partition::Partition;
 use super::steps::{
     AppReading, ExpectApp, ExpectMarkedTasks, ExpectNode, ExpectPlacements, ExpectPreemption, ExpectUser, NodeReading,
-    PreemptionReading, TaskList, Tracked, UserReading,
+    PreemptionReading, TaskList, UserReading,
 };
 use super::submit::DEFAULT_USER;
 use super::tree::ROOT;
 use super::work::{Phase, TaskId};
-use crate::steps::queues::{ExpectQueue, ExpectUsage, QueueReading, Usage};
-use crate::{Fraction, Name, Refusal, Resources};
+use crate::steps::queues::{ExpectQueue, ExpectUsage, QueueReading, Usage, counted_only};
+use crate::{Amount, Fraction, Name, Refusal, Resources};
 
 const COUNTED: [Name; 2] = [Name::new_static("mem"), Name::new_static("cpus")];
 
@@ -21,8 +21,13 @@ fn resources(amounts: Pair) -> Result<Resources, Refusal> {
     Tally::from(amounts).resources()
 }
 
-fn tracked(amounts: Pair, with_cpus: bool) -> Result<Tracked, Refusal> {
-    Ok(Tracked::new(&resources(amounts)?, with_cpus))
+impl Partition {
+    /// A bound, rounded down to thousandths, or to bytes if the total is that fine.
+    pub(super) fn shown(&self, bound: Pair) -> Result<Resources, Refusal> {
+        let [thousandth, byte] = [Amount::from_milli(1), Amount::from_bytes(1)].map(Amount::steps);
+        let step = |resource: usize| if self.total[resource] % thousandth == 0 { thousandth } else { byte };
+        resources(std::array::from_fn(|resource| bound[resource] - bound[resource].rem_euclid(step(resource))))
+    }
 }
 
 impl Capacity {
@@ -47,9 +52,9 @@ impl Capacity {
                 absolute_max_capacity: share.abs_max.fraction(),
                 used_capacity: used_capacity.fraction(),
                 absolute_used_capacity: used.fraction(),
-                guarantee: resources(self.rules.bound(|resource| partition.guarantee(queue, resource))).ok(),
-                limit: resources(self.rules.bound(|resource| partition.limit(queue, resource))).ok(),
-                am_limit: is_leaf.then(|| resources(partition.am_limit(&self.tree, queue)).ok()).flatten(),
+                guarantee: partition.shown(self.rules.bound(|resource| partition.guarantee(queue, resource))).ok(),
+                limit: partition.shown(self.rules.bound(|resource| partition.limit(queue, resource))).ok(),
+                am_limit: is_leaf.then(|| partition.shown(partition.am_limit(&self.tree, queue)).ok()).flatten(),
                 counted: COUNTED[..self.rules.counted].to_vec(),
             }
         }))
@@ -74,12 +79,13 @@ impl Capacity {
             || Refusal::new("unknown-user", format!("`{name}` has submitted nothing to `{}`", question.queue));
         let user = self.users.get_index_of(&(leaf, name.clone())).ok_or_else(unknown)?;
         self.in_partition(question.label.as_ref(), |partition| {
-            let counts_cpus = self.rules.counted == COUNTED.len();
+            let limit =
+                |bound| Ok::<_, Refusal>(counted_only(&partition.shown(bound)?, &COUNTED[..self.rules.counted]));
             Ok(UserReading {
-                used: tracked(partition.user(user).used, true)?,
-                am_used: tracked(partition.user(user).am_used, true)?,
-                limit: tracked(partition.user_limit(&self.tree, leaf, Pair::default()), counts_cpus)?,
-                am_limit: tracked(partition.user_am_limit(&self.tree, leaf), counts_cpus)?,
+                used: counted_only(&resources(partition.user(user).used)?, &COUNTED),
+                am_used: counted_only(&resources(partition.user(user).am_used)?, &COUNTED),
+                limit: limit(partition.user_limit(&self.tree, leaf, Pair::default()))?,
+                am_limit: limit(partition.user_am_limit(&self.tree, leaf))?,
             })
         })
     }
@@ -119,8 +125,11 @@ impl Capacity {
             let targets = partition.targets(&self.tree, &placeable, &settings);
             let target: Exact = self.tree.subtree(queue).into_iter().map(|queue| targets[queue].clone()).sum();
             Ok(PreemptionReading {
-                ideal: tracked([partition.ideals(&self.tree, &placeable)[queue].floor(), 0], false)?,
-                target: tracked([target.floor(), 0], false)?,
+                ideal: counted_only(
+                    &partition.shown([partition.ideals(&self.tree, &placeable)[queue].floor(), 0])?,
+                    &COUNTED[..1],
+                ),
+                target: counted_only(&partition.shown([target.floor(), 0])?, &COUNTED[..1]),
             })
         })
     }

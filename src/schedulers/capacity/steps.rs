@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Amount, Name, OfferFrom, Question, Request, Resources};
+use crate::{Name, OfferFrom, Question, Request, Resources};
 
 /// One heartbeat of an agent, which places or reserves at most one task. It takes no time and leaves no offer held.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -109,38 +109,21 @@ pub struct ExpectUser {
     pub label: Option<Name>,
 }
 
-/// Amounts of only some resources. The others are null, since one that is left out would read as zero.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Tracked {
-    mem: Amount,
-    cpus: Option<Amount>,
-    disk: (),
-    gpus: (),
-    ports: (),
-    custom: (),
-}
-
-impl Tracked {
-    pub fn new(amounts: &Resources, with_cpus: bool) -> Self {
-        Self { mem: amounts.mem, cpus: with_cpus.then_some(amounts.cpus), ..Self::default() }
-    }
-}
-
 /// The answer to [`ExpectUser`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct UserReading {
     /// The memory and cpus that the user's tasks hold or have reserved a node for.
     #[schemars(with = "Resources")]
-    pub used: Tracked,
+    pub used: serde_json::Value,
     /// The memory and cpus of the masters of the user's active applications.
     #[schemars(with = "Resources")]
-    pub am_used: Tracked,
+    pub am_used: serde_json::Value,
     /// The user gets another task while `used` is within this, in the resources that are counted.
     #[schemars(with = "Resources")]
-    pub limit: Tracked,
+    pub limit: serde_json::Value,
     /// The most that the user's masters may use, in the resources that are counted.
     #[schemars(with = "Resources")]
-    pub am_limit: Tracked,
+    pub am_limit: serde_json::Value,
 }
 
 impl Question for ExpectUser {
@@ -227,10 +210,10 @@ pub struct ExpectPreemption {
 pub struct PreemptionReading {
     /// The memory that is its due.
     #[schemars(with = "Resources")]
-    pub ideal: Tracked,
+    pub ideal: serde_json::Value,
     /// The memory that the round would pick from it, or from the leaves below it.
     #[schemars(with = "Resources")]
-    pub target: Tracked,
+    pub target: serde_json::Value,
 }
 
 impl Question for ExpectPreemption {

@@ -154,6 +154,7 @@ impl Capacity {
 
     /// Finishes an application. One write does it: its tasks' own records yield to that.
     pub(super) fn close(&mut self, app: AppId, driver: &mut dyn Driver) {
+        self.apps[app].pending.iter().for_each(|(_, task)| driver.withdraw(&self.tasks[*task].name));
         self.wind_up(app);
         self.save_app(app, driver);
         self.activation_due.insert(self.apps[app].queue);
@@ -176,7 +177,7 @@ impl Capacity {
         name
     }
 
-    fn find_live_task(&self, name: &str) -> Option<TaskId> {
+    pub(super) fn find_live_task(&self, name: &str) -> Option<TaskId> {
         self.task_names.get(name).copied().filter(|task| self.tasks[*task].phase.is_live())
     }
 

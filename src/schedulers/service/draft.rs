@@ -30,7 +30,7 @@ impl<'a> Draft<'a> {
         let ids: Vec<_> = needs.iter().map(|need| claim_id(owner, &need.name, self.footprint.id)).collect();
         for claim in &mut self.footprint.claims {
             if claim.task.as_ref() == task && !ids.contains(&claim.id) {
-                claim.standing = ReservationState::Releasing;
+                claim.state = ReservationState::Releasing;
                 let surplus = self.offered.lot(&claim.id).map(|lot| (&claim.id, lot));
                 self.operations.extend(self.offered.release(surplus.as_slice()));
             }
@@ -42,10 +42,10 @@ impl<'a> Draft<'a> {
         let offered = self.offered.lot(&id);
         let wanted = self.lot(&id, need);
         match self.footprint.claim_mut(&id) {
-            Some(claim) if claim.standing == ReservationState::Held => _ = offered?,
-            Some(claim) => claim.standing = ReservationState::Reserving,
+            Some(claim) if claim.state == ReservationState::Held => _ = offered?,
+            Some(claim) => claim.state = ReservationState::Reserving,
             None => {
-                let claim = Claim { id, task: task.cloned(), standing: ReservationState::Reserving, offered: false };
+                let claim = Claim { id, task: task.cloned(), state: ReservationState::Reserving, offered: false };
                 self.footprint.claims.push(claim);
             }
         }

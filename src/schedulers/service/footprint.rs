@@ -28,7 +28,7 @@ pub(super) struct Claim {
     pub(super) id: Name,
     /// `None` for the executor's.
     pub(super) task: Option<Name>,
-    pub(super) standing: ReservationState,
+    pub(super) state: ReservationState,
     /// It was offered since the latest registration, so it may still be in an offer whose answer was lost.
     #[serde(skip)]
     pub(super) offered: bool,
@@ -71,7 +71,7 @@ impl Footprint {
 
     /// Whether the accept that first reserved it is known to have arrived.
     pub(super) fn is_confirmed(&self) -> bool {
-        self.claims.iter().any(|claim| claim.standing != ReservationState::Reserving)
+        self.claims.iter().any(|claim| claim.state != ReservationState::Reserving)
     }
 
     /// Takes these claims as held. One accept reserves all of a new footprint, so any proof there covers the rest.
@@ -79,8 +79,8 @@ impl Footprint {
         let is_new = !self.is_confirmed();
         let mut changed = false;
         for claim in &mut self.claims {
-            if claim.standing == ReservationState::Reserving && (is_new || proven(claim)) {
-                claim.standing = ReservationState::Held;
+            if claim.state == ReservationState::Reserving && (is_new || proven(claim)) {
+                claim.state = ReservationState::Held;
                 changed = true;
             }
         }

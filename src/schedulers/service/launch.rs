@@ -104,7 +104,7 @@ impl Service {
         home.agent == offered.offer.agent
             && needed.all(|claim| {
                 let may_not_exist =
-                    claim.standing != ReservationState::Held && !claim.task.as_ref().is_some_and(is_active);
+                    claim.state != ReservationState::Held && !claim.task.as_ref().is_some_and(is_active);
                 may_not_exist || offered.lot(&claim.id).is_some()
             })
     }

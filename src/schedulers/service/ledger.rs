@@ -158,7 +158,7 @@ impl Ledger {
             let Some(footprint) = self.footprint_mut(id) else { continue };
             let Some(claim) = footprint.claim_mut(id) else { continue };
             claim.offered = true;
-            if claim.standing == ReservationState::Reserving {
+            if claim.state == ReservationState::Reserving {
                 footprint.confirm(|claim| claim.id == **id, driver);
             }
         }
@@ -166,7 +166,7 @@ impl Ledger {
             // With no task on it, a reservation that is in doubt would have been offered by now if it existed.
             let vacant = self.retired_on(&offered.offer.agent).filter(|footprint| footprint.is_vacant());
             for id in vacant.map(|footprint| footprint.id).collect::<Vec<_>>() {
-                self.forget(id, |claim| claim.standing != ReservationState::Held && !claim.offered, driver);
+                self.forget(id, |claim| claim.state != ReservationState::Held && !claim.offered, driver);
             }
         }
     }
@@ -183,7 +183,7 @@ impl Ledger {
         for id in claims {
             let Some(footprint) = self.footprint_mut(id) else { continue };
             let Some(claim) = footprint.claim_mut(id) else { continue };
-            claim.standing = ReservationState::Releasing;
+            claim.state = ReservationState::Releasing;
             changed.insert(footprint.id);
         }
         changed.iter().for_each(|id| self.footprints[id].save(driver));
@@ -192,7 +192,7 @@ impl Ledger {
     /// Notes that the master has unreserved this reservation.
     pub(super) fn end_release(&mut self, claim: &str, driver: &mut dyn Driver) {
         if let Some(id) = footprint_of(claim) {
-            self.forget(id, |each| each.id == claim && each.standing == ReservationState::Releasing, driver);
+            self.forget(id, |each| each.id == claim && each.state == ReservationState::Releasing, driver);
         }
     }
 

@@ -25,6 +25,7 @@ mod recovery;
 mod store;
 mod validate;
 mod waiting;
+mod why;
 
 use std::collections::BTreeSet;
 
@@ -47,6 +48,7 @@ pub fn definition() -> Definition<Service, Config> {
     Definition::new("service", Service::start)
         .profile(|_| Profile { acknowledges: true, ..Profile::default() })
         .tasks(|config| config.task_names().collect())
+        .why(Service::why)
         .request(Service::replace_pod)
         .request(Service::restart_pod)
         .request(Service::start_plan)

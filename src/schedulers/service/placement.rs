@@ -70,6 +70,10 @@ impl Placement {
         }
     }
 
+    pub(super) fn full_places(&self, pod: &str) -> usize {
+        self.0.get(pod).map_or(0, |(rule, places)| places.values().filter(|there| there.len() >= rule.most).count())
+    }
+
     fn neighbours(&mut self, record: &Record) -> Option<&mut BTreeSet<InstanceId>> {
         let (rule, places) = self.0.get_mut(&record.pod)?;
         Some(places.entry(rule.value(&record.agent, &record.attributes)?.clone()).or_default())

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde_json::json;
 
 use super::task_view;
-use crate::cluster::{Marks, Target};
+use crate::cluster::{Cluster, Marks, Target};
 use crate::engine::matcher::{Expected, Repeats, RunningTally, Shape, Tally, Unit};
 use crate::engine::{
     Body, Claims, Expectation, Failure, Memory, Names, Outcome, Stage, StepKind, Syntax, Unclaimed, Window,
@@ -37,9 +37,23 @@ fn describer(stage: &Stage) -> impl Fn(&Target, &Expected) -> serde_json::Value 
     |item, expected| task_view::describe(stage, item, expected, None)
 }
 
-impl Expectation for Happened {
-    fn check(&self, stage: &mut Stage, window: &Window) -> Outcome {
-        let (stage, mut notes) = (&*stage, Vec::new());
+impl Happened {
+    /// Fails if a pattern describes all its tasks as launched, while one of them is still pending.
+    fn check_none_waits(&self, cluster: &Cluster) -> Outcome {
+        for pattern in self.tally.patterns_for_all().filter(|_| self.kind == CallKind::Launch) {
+            let waiting = brief_list(cluster.pending(pattern));
+            if !waiting.is_empty() {
+                let cause = format!("`{pattern}` also matches tasks that were asked for and never launched: {waiting}");
+                return Err(
+                    Failure::unmet(cause).with_help("if that is right, say how many were launched with `count`")
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn compare(&self, stage: &Stage, window: &Window) -> Outcome {
+        let mut notes = Vec::new();
         let describe = describer(stage);
         let items = (self.items)(stage, &window.marks, 0);
         if let Some(actual) = self.tally.compare(&items, &describe, &mut notes) {
@@ -47,7 +61,13 @@ impl Expectation for Happened {
             let missing = self.tally.missing(&items);
             return Err(window.note_earlier(failure.with_notes(notes), stage, |marks| {
                 let earlier = (self.items)(stage, marks, 0);
-                brief_list(earlier.iter().filter(|item| missing(item)).map(|item| &item.label))
+                brief_list(
+                    earlier
+                        .iter()
+                        .filter(|item| missing(item))
+                        .map(|item| &item.label)
+                        .collect::<indexmap::IndexSet<_>>(),
+                )
             }));
         }
         for (group, limit) in
@@ -64,12 +84,18 @@ impl Expectation for Happened {
         }
         Ok(())
     }
+}
+
+impl Expectation for Happened {
+    fn check(&self, stage: &mut Stage, window: &Window) -> Outcome {
+        self.compare(stage, window).and_then(|()| self.check_none_waits(stage.cluster()))
+    }
 
     fn check_as_rule(&self, stage: &mut Stage, window: &Window, memory: &mut Memory) -> Outcome {
         let running = memory.get::<RunningTally>();
         let holds = self.tally.keys().all(task_view::is_fixed)
             && running.add(&self.tally, &(self.items)(stage, &window.marks, running.items_seen), &describer(stage));
-        if holds { Ok(()) } else { self.check(stage, window) }
+        if holds { Ok(()) } else { self.compare(stage, window) }
     }
 
     fn claim(&self, claims: &mut Claims) {

@@ -121,16 +121,26 @@ pub struct QueueReading {
     pub counted: Vec<Name>,
 }
 
+/// Resources for an answer, with null for each that is neither counted nor there, since one left out reads as zero.
+pub fn counted_only(resources: &Resources, counted: &[Name]) -> serde_json::Value {
+    let mut amounts = serde_json::json!(resources);
+    blank_uncounted(&mut amounts, counted);
+    amounts
+}
+
+fn blank_uncounted(amounts: &mut serde_json::Value, counted: &[Name]) {
+    let Some(amounts) = amounts.as_object_mut() else { return };
+    for key in Resources::KEYS.into_iter().filter(|key| !counted.iter().any(|name| name == key)) {
+        amounts.entry(key).or_insert(serde_json::Value::Null);
+    }
+}
+
 impl QueueReading {
     /// Puts null in an answer for each resource that is not counted, which would otherwise read as a limit of zero.
     pub(super) fn blank_uncounted(answer: &mut serde_json::Value) {
-        let Some(counted) = answer["counted"].as_array().filter(|counted| !counted.is_empty()).cloned() else { return };
-        let is_counted = |key: &str| counted.iter().any(|name| name == key);
-        for field in ["guarantee", "limit", "am_limit"] {
-            let Some(amounts) = answer.get_mut(field).and_then(|it| it.as_object_mut()) else { continue };
-            for key in Resources::KEYS.into_iter().filter(|key| !is_counted(key)) {
-                amounts.entry(key).or_insert(serde_json::Value::Null);
-            }
+        let counted: Vec<Name> = Deserialize::deserialize(&answer["counted"]).unwrap_or_default();
+        for field in ["guarantee", "limit", "am_limit"].into_iter().filter(|_| !counted.is_empty()) {
+            answer.get_mut(field).into_iter().for_each(|amounts| blank_uncounted(amounts, &counted));
         }
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::Value as Json;
 
 use super::{Expected, Lookup, Order, Part, Test};
+use crate::engine::matcher::number::Number;
 use crate::engine::matcher::pairing::{pair_names, pair_up};
 use crate::engine::matcher::{Shape, Unit};
 use crate::model::{Name, Pattern, Ports};
@@ -12,6 +13,11 @@ use crate::spec::yaml::{Mapping, Yaml, to_yaml};
 type Entries = serde_json::Map<String, Json>;
 
 static ZERO: std::sync::LazyLock<Json> = std::sync::LazyLock::new(|| 0.into());
+
+/// A program's `number` is cut to 15 digits, so one that a spec writes with more is tried at that length too.
+fn is_met(unit: Unit, written: Number, test: impl Fn(Number) -> bool) -> bool {
+    test(written) || (unit == Unit::Plain && test(written.as_answered()))
+}
 
 impl Expected {
     /// The keys of the answer that it looks at.
@@ -23,9 +29,12 @@ impl Expected {
         match &self.test {
             Test::Null(_) => actual.is_null(),
             Test::Bool(wanted) => actual.as_bool() == Some(*wanted),
-            Test::Equal(unit, wanted) => unit.of_answer(actual) == Some(*wanted),
+            Test::Equal(unit, wanted) => {
+                unit.of_answer(actual).is_some_and(|it| is_met(*unit, *wanted, |wanted| it == wanted))
+            }
             Test::Between(unit, ends) => unit.of_answer(actual).is_some_and(|number| {
-                ends[0].is_none_or(|min| min <= number) && ends[1].is_none_or(|max| number <= max)
+                ends[0].is_none_or(|min| is_met(*unit, min, |min| min <= number))
+                    && ends[1].is_none_or(|max| is_met(*unit, max, |max| number <= max))
             }),
             Test::AnyOf(choices) => choices.iter().any(|choice| choice.holds(actual)),
             Test::Text(pattern) => match actual {

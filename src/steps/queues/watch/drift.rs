@@ -32,28 +32,26 @@ impl QueueWatch {
             self.counted = ask(plane, ExpectQueue { queue: queue.clone(), label: label.clone() })?.map(|it| it.counted);
         }
         let Some(usage) = ask(plane, ExpectUsage { queue, label })? else { return Ok(()) };
-        let milli = |resources: &Resources, name: &str| i128::from(resources.get(name).milli());
+        let steps = |resources: &Resources, name: &str| resources.get(name).steps();
         if std::mem::take(&mut account.needs_new_baseline) {
             account.baseline =
                 Baseline { usage: usage.clone(), sure: account.sure.clone(), unsure: account.unsure.clone() };
         }
         let (used, baseline) = (&usage.used, &account.baseline);
-        let running = |usage: &Usage, name: &str| milli(&usage.used, name) - milli(&usage.reserved, name);
+        let running = |usage: &Usage, name: &str| steps(&usage.used, name) - steps(&usage.reserved, name);
         let counted = self.counted.as_deref().unwrap_or_default();
         // A scheduler need not track every resource, but it must track those that it counts, and some.
         let tracks = |name: &str| {
             !used.get(name).is_zero() || counted.iter().any(|it| it == name) || (counted.is_empty() && used.is_empty())
         };
         for (name, _) in used.scalars().chain(account.sure.scalars()).filter(|(name, _)| tracks(name)) {
-            let by_hand = running(&baseline.usage, name) - milli(&baseline.sure, name);
+            let by_hand = running(&baseline.usage, name) - steps(&baseline.sure, name);
             let claimed = running(&usage, name) - by_hand;
-            let (sure, unsure) = (milli(&account.sure, name), milli(&account.unsure, name));
+            let (sure, unsure) = (steps(&account.sure, name), steps(&account.unsure, name));
             // A counter that a spec lowered below what its tasks hold may stop at zero as they end.
             let may_be_clamped = by_hand < 0 && claimed > sure;
-            if !may_be_clamped && !(sure - milli(&baseline.unsure, name)..=sure + unsure).contains(&claimed) {
-                let shown = |milli: i128| {
-                    amount(name, Amount::from_milli(milli.clamp(i64::MIN.into(), i64::MAX.into()) as i64))
-                };
+            if !may_be_clamped && !(sure - steps(&baseline.unsure, name)..=sure + unsure).contains(&claimed) {
+                let shown = |steps| amount(name, Amount::from_steps(steps).unwrap_or(Amount::MAX));
                 let (key, held) = (describe(&account.key), shown(if claimed < sure { sure } else { sure + unsure }));
                 let cause =
                     format!("{key} says that its tasks use {}, but on the cluster they hold {held}", shown(claimed));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use num_bigint::BigInt;
+use num_rational::Ratio;
 
 use super::{Account, QueueWatch, amount, ask, describe};
 use crate::cluster::{Cluster, TaskIndex};
@@ -37,8 +37,9 @@ impl QueueWatch {
                 self.totals.get_or_insert_with(|| partition_totals(plane.cluster())).entry(key.1.clone()).or_default();
             let used = |resource: &str| sure.get(resource) - exempt.get(resource);
             let is_over = |resource: &&Name| {
-                let (used, total) = (BigInt::from(used(resource).milli()), BigInt::from(total.get(resource).milli()));
-                !admitted.get(resource).is_zero() && used * share.denominator() > total * share.numerator()
+                let (used, total) = (used(resource).steps(), total.get(resource).steps());
+                !admitted.get(resource).is_zero()
+                    && if total == 0 { used > 0 } else { Ratio::new_raw(used, total) > share.0 }
             };
             if let Some(resource) = counted.iter().find(is_over) {
                 let cause = format!(
