@@ -16,6 +16,7 @@ import shapes
 from measuring import ROOT, SCHEDSPEC, Cost, Fill, cost_of, filled, measure, row, table, written
 
 from adapters import adapters
+from kubernetes import kubernetes
 
 PEER = ROOT / "bench/peer/target/release/peer"
 
@@ -136,7 +137,7 @@ def explore() -> None:
 
 
 def main() -> None:
-    every = (peer, scale, other_shapes, at_limits, ways, explore, adapters)
+    every = (peer, scale, other_shapes, at_limits, ways, explore, adapters, kubernetes)
     tables = {each.__name__: each for each in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=tables, action="append", help="print just this table")

@@ -4,6 +4,7 @@ use crate::engine::Schedulers;
 
 impl Schedulers {
     /// With the feature `schedulers`: `capacity`, `service` and `scripted`. With `adapters`: `process` and `mesos`.
+    /// With `kubernetes`: `kubernetes`.
     pub fn built_in() -> Self {
         let each: [Self; _] = [
             #[cfg(feature = "schedulers")]
@@ -14,6 +15,8 @@ impl Schedulers {
             crate::schedulers::scripted::definition().into(),
             #[cfg(feature = "adapters")]
             crate::adapters::schedulers(),
+            #[cfg(feature = "kubernetes")]
+            Self::of(crate::kubernetes::Kubernetes::default()),
         ];
         each.into_iter().fold(Self::new(), Self::with)
     }

@@ -18,6 +18,8 @@ mod cluster;
 mod engine;
 mod explore;
 mod harness;
+#[cfg(feature = "kubernetes")]
+mod kubernetes;
 mod master;
 mod model;
 mod play;

@@ -27,10 +27,34 @@ fn the_step_reference_is_up_to_date() {
     snapbox::assert_data_eq!(reference(), committed.raw());
 }
 
+fn is_on_kubernetes(spec: &str) -> bool {
+    spec.lines().any(|line| line == "scheduler: kubernetes")
+}
+
 #[test]
 fn every_example_of_a_step_uses_it_and_passes() {
+    check_step_examples(false);
+}
+
+#[test]
+fn every_whole_spec_in_the_manual_passes() {
+    check_whole_specs(false);
+}
+
+#[test]
+#[ignore = "needs kube-scheduler"]
+fn the_examples_on_kubernetes_pass() {
+    check_step_examples(true);
+    check_whole_specs(true);
+}
+
+fn check_step_examples(on_kubernetes: bool) {
     let (project, reference, mut count) = (Project::empty(), reference(), 0);
     project.write("framework.py", include_str!("../examples/mesos/framework.py"));
+    let pod = "{metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web}]}}";
+    let spec = format!("{{replicas: 2, selector: {{matchLabels: {{app: web}}}}, template: {pod}}}");
+    project
+        .write("web.yaml", format!("{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web}}, spec: {spec}}}"));
     for (number, section) in reference.split("\n## ").skip(1).enumerate() {
         let mut parts = section.split("\n### ");
         let setup = yaml_blocks(parts.next().unwrap()).next().unwrap_or_default();
@@ -39,7 +63,9 @@ fn every_example_of_a_step_uses_it_and_passes() {
                 assert!(example.contains(name), "the example of `{name}` does not use it");
                 let spec =
                     if has_key(example, "scheduler") { example.into() } else { format!("{setup}steps:\n{example}") };
-                project.write(&format!("specs/{number}-{name}.yaml"), spec);
+                if is_on_kubernetes(&spec) == on_kubernetes {
+                    project.write(&format!("specs/{number}-{name}.yaml"), spec.replace("web.yaml", "../web.yaml"));
+                }
                 count += 1;
             }
         }
@@ -48,9 +74,8 @@ fn every_example_of_a_step_uses_it_and_passes() {
     project.run(&["run"]).exits(0);
 }
 
-#[test]
-fn every_whole_spec_in_the_manual_passes() {
-    let project = Project::empty();
+fn check_whole_specs(on_kubernetes: bool) {
+    let project = Project::with(&[("_web.yaml", include_str!("../examples/kubernetes/deploy/web.yaml"))]);
     // The programs that the pages on the adapters start.
     for program in files_in("examples", "py") {
         project.write(program.file_name().unwrap().to_str().unwrap(), std::fs::read(&program).unwrap());
@@ -60,8 +85,13 @@ fn every_whole_spec_in_the_manual_passes() {
         let text = std::fs::read_to_string(&page).unwrap();
         let is_whole =
             |block: &&str| has_key(block, "scheduler") && (has_key(block, "steps") || has_key(block, "explore"));
-        for (number, block) in yaml_blocks(&text).filter(is_whole).enumerate() {
-            project.write(&format!("{}-{number}.yaml", page.file_stem().unwrap().display()), block);
+        for (number, block) in
+            yaml_blocks(&text).filter(is_whole).filter(|it| is_on_kubernetes(it) == on_kubernetes).enumerate()
+        {
+            project.write(
+                &format!("{}-{number}.yaml", page.file_stem().unwrap().display()),
+                block.replace("deploy/web.yaml", "specs/_web.yaml"),
+            );
         }
     }
     project.run(&["run", "."]).exits(0);

@@ -12,7 +12,7 @@ const LAYERS: [&[&str]; 13] = [
     &["steps"],
     &["master", "play"],
     &["adapters", "explore"],
-    &["schedulers"],
+    &["schedulers", "kubernetes"],
     &["built_in"],
     &["run"],
     &["report"],

@@ -22,28 +22,28 @@ const READ_BYTES: usize = 64 << 10;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(5);
 
 /// A runtime that runs only while the case's own thread waits on it.
-pub(super) fn runtime() -> Result<Runtime, SchedulerError> {
+pub(crate) fn runtime() -> Result<Runtime, SchedulerError> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     runtime.map_err(|error| SchedulerError::Broken(format!("cannot wait for a child: {error}")))
 }
 
 /// A pipe from a child: its end, and ours.
-pub(super) fn pipe_out() -> io::Result<(OwnedFd, Receiver)> {
+pub(crate) fn pipe_out() -> io::Result<(OwnedFd, Receiver)> {
     let (theirs, ours) = pipe::pipe()?;
     Ok((theirs.into_blocking_fd()?, ours))
 }
 
 /// A pipe to a child: its end, and ours.
-pub(super) fn pipe_in() -> io::Result<(OwnedFd, Sender)> {
+pub(crate) fn pipe_in() -> io::Result<(OwnedFd, Sender)> {
     let (ours, theirs) = pipe::pipe()?;
     Ok((theirs.into_blocking_fd()?, ours))
 }
 
-pub(super) fn cannot_start(program: &Program, error: &io::Error) -> SchedulerError {
+pub(crate) fn cannot_start(program: &Program, error: &io::Error) -> SchedulerError {
     SchedulerError::Broken(format!("cannot start `{}` in {}: {error}", program.name(), program.folder().display()))
 }
 
-pub(super) struct Child {
+pub(crate) struct Child {
     group: Group,
     printed: Receiver,
     buffer: Box<[u8]>,
@@ -54,7 +54,7 @@ pub(super) struct Child {
 
 impl Child {
     /// Captures standard error, and standard output too unless the caller takes it. Needs a runtime.
-    pub(super) fn start(program: &Program, stdin: Stdio, stdout: Option<OwnedFd>) -> io::Result<Self> {
+    pub(crate) fn start(program: &Program, stdin: Stdio, stdout: Option<OwnedFd>) -> io::Result<Self> {
         let (stderr, printed) = pipe_out()?;
         let stdout = stdout.map_or_else(|| stderr.try_clone(), Ok)?;
         let group = Group::start(program.command().stdin(stdin).stdout(stdout).stderr(stderr))?;
@@ -62,16 +62,16 @@ impl Child {
         Ok(Self { group, printed, buffer, tail: VecDeque::new(), is_cut: false, bytes_this_step: 0 })
     }
 
-    pub(super) fn id(&self) -> u32 {
+    pub(crate) fn id(&self) -> u32 {
         self.group.id()
     }
 
-    pub(super) fn status(&mut self) -> Result<Option<ExitStatus>, SchedulerError> {
+    pub(crate) fn status(&mut self) -> Result<Option<ExitStatus>, SchedulerError> {
         self.group.status().map_err(|error| SchedulerError::Broken(error.to_string()))
     }
 
     /// Reads what it prints until it ends. `who` names it in a failure.
-    pub(super) async fn watch(&mut self, who: &str) -> Result<ExitStatus, SchedulerError> {
+    pub(crate) async fn watch(&mut self, who: &str) -> Result<ExitStatus, SchedulerError> {
         // Its output closing is no sign: a grandchild can hold that open.
         let mut looks = tokio::time::interval_at(tokio::time::Instant::now() + BETWEEN_LOOKS, BETWEEN_LOOKS);
         while self.bytes_this_step <= MOST_BYTES_A_STEP {
@@ -92,12 +92,12 @@ impl Child {
         self.tail.drain(..self.tail.len().saturating_sub(KEPT_BYTES));
     }
 
-    pub(super) fn end_step(&mut self) {
+    pub(crate) fn end_step(&mut self) {
         self.bytes_this_step = 0;
     }
 
     /// The last lines that it has printed.
-    pub(super) fn output(&mut self) -> Option<String> {
+    pub(crate) fn output(&mut self) -> Option<String> {
         if let Ok(count) = nix::unistd::read(&self.printed, &mut self.buffer) {
             self.keep(count);
         }
@@ -110,7 +110,7 @@ impl Child {
 }
 
 /// The start of some bytes, to quote in a failure.
-pub(super) fn excerpt(bytes: &[u8]) -> String {
+pub(crate) fn excerpt(bytes: &[u8]) -> String {
     const SHOWN: usize = 200;
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(SHOWN)]);
     format!("{}{}", start.trim_end(), if bytes.len() > SHOWN { "..." } else { "" })

@@ -24,14 +24,14 @@ fn leaders() -> MutexGuard<'static, Leaders> {
 }
 
 /// A child and all that it starts. Dropping it ends them.
-pub(super) struct Group {
+pub(crate) struct Group {
     key: u64,
     id: u32,
     status: Option<ExitStatus>,
 }
 
 impl Group {
-    pub(super) fn start(command: &mut Command) -> io::Result<Self> {
+    pub(crate) fn start(command: &mut Command) -> io::Result<Self> {
         interrupt::install();
         let mut leaders = leaders();
         if leaders.is_closed {
@@ -44,12 +44,12 @@ impl Group {
         Ok(Self { key, id, status: None })
     }
 
-    pub(super) fn id(&self) -> u32 {
+    pub(crate) fn id(&self) -> u32 {
         self.id
     }
 
     /// How the leader ended, if it has. The rest of its group then ends too.
-    pub(super) fn status(&mut self) -> io::Result<Option<ExitStatus>> {
+    pub(crate) fn status(&mut self) -> io::Result<Option<ExitStatus>> {
         if self.status.is_none() {
             let mut leaders = leaders();
             let leader = leaders.running.get_mut(&self.key).ok_or(io::Error::other("the run was interrupted"))?;
@@ -70,7 +70,7 @@ impl Drop for Group {
 }
 
 /// Ends every group for good, and runs `then` before any case can notice.
-pub(super) fn end_all(then: impl FnOnce()) {
+pub(crate) fn end_all(then: impl FnOnce()) {
     let mut leaders = leaders();
     leaders.is_closed = true;
     std::mem::take(&mut leaders.running).into_values().for_each(end);

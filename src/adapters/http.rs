@@ -17,19 +17,19 @@ use tokio::sync::{mpsc, oneshot};
 
 const LARGEST_BODY: usize = 16 << 20;
 /// Enough turns of the runtime to accept a connection and read a request that is already there.
-pub(super) const TURNS_TO_READ: usize = 8;
+pub(crate) const TURNS_TO_READ: usize = 8;
 
-pub(super) type Answer = Response<Either<Full<Bytes>, Records>>;
-pub(super) type Reply = oneshot::Sender<Answer>;
+pub(crate) type Answer = Response<Either<Full<Bytes>, Records>>;
+pub(crate) type Reply = oneshot::Sender<Answer>;
 
-pub(super) enum Arrival {
+pub(crate) enum Arrival {
     Request(Box<Request<Bytes>>, Reply),
     /// What cannot be read as a request, with the cause.
     Garbage(String),
 }
 
 /// A body that is streamed, and lasts until its sender is dropped.
-pub(super) struct Records(pub mpsc::UnboundedReceiver<Bytes>);
+pub(crate) struct Records(pub mpsc::UnboundedReceiver<Bytes>);
 
 impl Body for Records {
     type Data = Bytes;
@@ -41,7 +41,7 @@ impl Body for Records {
 }
 
 /// Serves a free port of the loopback interface for as long as the current runtime lives.
-pub(super) fn listen() -> io::Result<(u16, mpsc::UnboundedReceiver<Arrival>)> {
+pub(crate) fn listen() -> io::Result<(u16, mpsc::UnboundedReceiver<Arrival>)> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     listener.set_nonblocking(true)?;
     let (port, listener) = (listener.local_addr()?.port(), tokio::net::TcpListener::from_std(listener)?);

@@ -1,16 +1,16 @@
 //! Schedulers that run as other programs.
 
-mod child;
-mod group;
-mod http;
+pub(crate) mod child;
+pub(crate) mod group;
+pub(crate) mod http;
 mod interrupt;
 mod mesos;
 #[cfg(test)]
 mod mutations;
 mod numbers;
 mod process;
-mod program;
-mod threads;
+pub(crate) mod program;
+pub(crate) mod threads;
 
 pub(crate) use interrupt::on_interrupt;
 

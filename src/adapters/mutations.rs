@@ -72,7 +72,7 @@ pub(super) fn play(call: &crate::model::Call) {
 
     let total = Resources { disk: Amount::whole(4096), ports: "80-89".parse().unwrap(), ..Resources::new(4, 4096) };
     let info = Agent { name: "a1".into(), total: total.clone(), ..Agent::default() };
-    let mut master = Master::new(&[AgentSetup { info, resources: total.into(), own: Vec::new() }], 0);
+    let mut master = Master::new(&[AgentSetup { info, resources: total.into(), ..AgentSetup::default() }], 0);
     master.subscribe(&Subscription::default());
     assert!(master.allocate());
     assert!(master.receive(call, Heard { sent: 2, confirmed: 2 }));

@@ -28,7 +28,7 @@ struct Written {
 }
 
 /// The schema of a map that names a command, and has the keys of `T` beside it.
-pub(super) fn schema<T: JsonSchema>() -> Json {
+pub(crate) fn schema<T: JsonSchema>() -> Json {
     let (mut whole, own) = (schema_of::<Written>(), schema_of::<T>());
     for (key, property) in own["properties"].as_object().into_iter().flatten() {
         whole["properties"][key] = property.clone();
@@ -38,7 +38,7 @@ pub(super) fn schema<T: JsonSchema>() -> Json {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Program {
+pub(crate) struct Program {
     name: String,
     arguments: Vec<String>,
     env: BTreeMap<String, String>,
@@ -47,7 +47,7 @@ pub(super) struct Program {
 
 impl Program {
     /// Reads a map that names a command, and its other keys as a `T`. Serde's `flatten` would lose their places.
-    pub(super) fn read<T: DeserializeOwned + JsonSchema>(node: &Node) -> Result<(Self, T), Diagnostic> {
+    pub(crate) fn read<T: DeserializeOwned + JsonSchema>(node: &Node) -> Result<(Self, T), Diagnostic> {
         node.expect_entries("a map")?;
         let rest = node.keeping(|key| !KEYS.contains(&key)).parse().or_else(|error| {
             // So that a misspelt key is compared with all that are valid.
@@ -75,16 +75,16 @@ impl Program {
         Ok(Self { name, arguments: words.collect(), env: env.unwrap_or_default(), folder })
     }
 
-    pub(super) fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.name
     }
 
-    pub(super) fn folder(&self) -> &Path {
+    pub(crate) fn folder(&self) -> &Path {
         self.folder.components().as_path()
     }
 
     /// Each word of the command that may be a file in or near its folder.
-    pub(super) fn files(&self) -> Vec<PathBuf> {
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
         let words = [&self.name].into_iter().chain(&self.arguments);
         let may_be_file = |word: &&String| {
             Path::new(word).is_relative() && word.len() < 256 && !word.is_empty() && !word.starts_with('-')
@@ -93,7 +93,7 @@ impl Program {
     }
 
     /// The same with `<master>` replaced, and the address in `MESOS_MASTER`.
-    pub(super) fn with_master(&self, address: &str) -> Self {
+    pub(crate) fn with_master(&self, address: &str) -> Self {
         let mut program = self.clone();
         let texts = program.arguments.iter_mut().chain(program.env.values_mut());
         texts.for_each(|text| *text = with_master(text, address));
@@ -101,7 +101,7 @@ impl Program {
         program
     }
 
-    pub(super) fn command(&self) -> Command {
+    pub(crate) fn command(&self) -> Command {
         let path = if self.name.contains('/') { self.folder.join(&self.name) } else { PathBuf::from(&self.name) };
         let mut command = Command::new(path);
         command.args(&self.arguments).envs(&self.env).current_dir(&self.folder);
@@ -110,7 +110,7 @@ impl Program {
 }
 
 /// A map that names a command, written so that it runs in the same folder from a file anywhere.
-pub(super) fn portable(node: &Node) -> Yaml {
+pub(crate) fn portable(node: &Node) -> Yaml {
     let mut written = node.to_yaml_as_written();
     if let (Some(map), Ok(program)) = (written.as_mapping_mut(), Program::named_by(node)) {
         map.insert("dir".into(), program.folder().to_string_lossy().into());
@@ -118,6 +118,6 @@ pub(super) fn portable(node: &Node) -> Yaml {
     written
 }
 
-pub(super) fn with_master(text: &str, address: &str) -> String {
+pub(crate) fn with_master(text: &str, address: &str) -> String {
     text.replace("<master>", address)
 }

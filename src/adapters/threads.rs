@@ -10,7 +10,7 @@ use std::time::Duration;
 ///
 /// If two of these are equal and at rest, all the threads were asleep at once.
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Threads(BTreeMap<OsString, Thread>);
+pub(crate) struct Threads(BTreeMap<OsString, Thread>);
 
 #[derive(Clone, PartialEq)]
 struct Thread {
@@ -24,7 +24,17 @@ struct Thread {
 
 impl Threads {
     /// A timer that is known to be longer than `soon` counts as none.
-    pub(super) fn of(process: u32, soon: Duration) -> Self {
+    pub(crate) fn of(process: u32, soon: Duration) -> Self {
+        Self::read(process, Some(soon))
+    }
+
+    /// A faster look, which tells only whether they are at rest and whether they have run.
+    #[cfg(feature = "kubernetes")]
+    pub(crate) fn without_timers(process: u32) -> Self {
+        Self::read(process, None)
+    }
+
+    fn read(process: u32, soon: Option<Duration>) -> Self {
         let (mut threads, mut processes) = (BTreeMap::new(), vec![process.to_string()]);
         while let Some(process) = processes.pop() {
             for entry in read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten() {
@@ -33,39 +43,42 @@ impl Threads {
                 let field = |name| status.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default().trim();
                 let thread = Thread {
                     is_awake: field("State:").starts_with(['R', 'D']),
-                    is_napping: read("wchan").contains("nanosleep"),
-                    has_timer: !field("State:").starts_with('Z') && may_time_out(&read("syscall"), soon),
+                    is_napping: soon.is_some() && read("wchan").contains("nanosleep"),
+                    has_timer: !field("State:").starts_with('Z')
+                        && soon.is_some_and(|soon| may_time_out(&read("syscall"), soon)),
                     times_asleep: field("voluntary_ctxt_switches:").into(),
                 };
                 threads.insert(entry.file_name(), thread);
-                processes.extend(read("children").split_whitespace().map(str::to_owned));
+                if soon.is_some() || entry.file_name() == *process {
+                    processes.extend(read("children").split_whitespace().map(str::to_owned));
+                }
             }
         }
         Self(threads)
     }
 
-    pub(super) fn are_at_rest(&self) -> bool {
+    pub(crate) fn are_at_rest(&self) -> bool {
         !self.0.values().any(|thread| thread.is_awake)
     }
 
     /// Whether they can be seen, and all wait for something other than time.
-    pub(super) fn have_no_timer(&self) -> bool {
+    pub(crate) fn have_no_timer(&self) -> bool {
         !self.0.is_empty() && !self.0.values().any(|thread| thread.has_timer)
     }
 
     /// Whether one that had no timer at the time of `earlier` has one now, as an event loop that puts something off.
-    pub(super) fn have_set_a_timer_since(&self, earlier: &Self) -> bool {
+    pub(crate) fn have_set_a_timer_since(&self, earlier: &Self) -> bool {
         self.0.iter().any(|(id, thread)| thread.has_timer && earlier.0.get(id).is_some_and(|before| !before.has_timer))
     }
 
     /// Those that may be putting something off: they have started since `earlier`, or have run and begun a nap.
-    pub(super) fn delaying_since(mut self, earlier: &Self) -> Self {
+    pub(crate) fn delaying_since(mut self, earlier: &Self) -> Self {
         self.0.retain(|id, thread| earlier.0.get(id).is_none_or(|before| thread.is_napping && before != thread));
         self
     }
 
     /// Whether any of these has neither woken nor ended by the time of `later`.
-    pub(super) fn sleep_on_in(&self, later: &Self) -> bool {
+    pub(crate) fn sleep_on_in(&self, later: &Self) -> bool {
         self.0.iter().any(|(id, thread)| later.0.get(id) == Some(thread))
     }
 }

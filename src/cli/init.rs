@@ -26,6 +26,9 @@ pub(super) enum Template {
     Process,
     /// Your own framework on the Mesos HTTP API, here in Python.
     Mesos,
+    /// Your manifests and your scheduler configuration, on a real kube-scheduler.
+    #[cfg(feature = "kubernetes")]
+    Kubernetes,
 }
 
 macro_rules! example {
@@ -57,6 +60,14 @@ impl Template {
                 example!("mesos", "specs/_setup.yaml"),
                 example!("mesos", "specs/lifecycle.yaml"),
             ],
+            #[cfg(feature = "kubernetes")]
+            Self::Kubernetes => &[
+                example!("kubernetes", "deploy/web.yaml"),
+                example!("kubernetes", "deploy/scheduler.yaml"),
+                example!("kubernetes", "specs/_cluster.yaml"),
+                example!("kubernetes", "specs/availability.yaml"),
+                example!("kubernetes", "specs/packing.yaml"),
+            ],
         }
     }
 }
@@ -68,7 +79,7 @@ pub(super) fn init(schedulers: &Schedulers, arguments: &InitArguments) -> Result
         files.push(match name {
             MANIFEST => (name, text.replace("SOURCE", &dependency(arguments.library.as_deref())?)),
             // This command cannot write the schema of a scheduler that is not yet compiled.
-            _ if name.ends_with(".yaml") && !is_rust => {
+            _ if name.starts_with("specs/") && !is_rust => {
                 (name, format!("# yaml-language-server: $schema=../{SCHEMA}\n{text}"))
             }
             _ => (name, text.to_owned()),

@@ -106,7 +106,13 @@ impl Cluster {
     fn end_of(&self, phase: Phase, task: TaskIndex) -> Option<Duration> {
         let record = &self.tasks[task];
         let start = if phase == Phase::Running { record.running_since } else { record.killed_at };
-        Some(start? + *self.progress.timetables[phase as usize].lengths.get(&record.name)?)
+        let start = start?;
+        let given = self.progress.timetables[phase as usize].lengths.get(&record.name).copied();
+        Some(
+            start.saturating_add(
+                given.into_iter().chain(record.stops_within.filter(|_| phase == Phase::Stopping)).min()?,
+            ),
+        )
     }
 
     /// Whether the task of this name has a running time, and is waiting or active.

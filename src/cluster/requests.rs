@@ -88,6 +88,21 @@ impl Cluster {
         }
     }
 
+    /// Takes a task out of all patterns.
+    #[cfg(feature = "kubernetes")]
+    pub(crate) fn retire(&mut self, name: &Name) {
+        self.withdraw_request(name);
+        if let Some(&task) = self.task_names.get(name) {
+            self.tasks[task].retired = true;
+            self.log(Change::Task(task));
+        }
+    }
+
+    /// Whether a task that matches waits, or was withdrawn while it waited.
+    pub(crate) fn has_request(&self, pattern: &Pattern) -> bool {
+        pattern.occurs_in(&self.requests)
+    }
+
     /// The request for a task, if no launch has answered it.
     pub(crate) fn open_request(&self, name: &str) -> Option<&TaskRequest> {
         self.requests.get(name)
@@ -97,7 +112,11 @@ impl Cluster {
     pub(crate) fn in_patterns(&self, name: &Name) -> Option<Target> {
         match self.open_request(name) {
             Some(request) if !request.withdrawn => Some(Target::unlaunched(name)),
-            _ => self.task_names.get(name).map(|task| self.launch_target(*task)),
+            _ => self
+                .task_names
+                .get(name)
+                .filter(|task| !self.tasks[**task].retired)
+                .map(|task| self.launch_target(*task)),
         }
     }
 

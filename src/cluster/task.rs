@@ -59,6 +59,10 @@ pub(crate) struct TaskRecord {
     /// When its agent was told to kill it.
     pub killed_at: Option<Duration>,
     pub ended_at: Option<Duration>,
+    /// How long a kill of it takes, unless the spec gives less.
+    pub stops_within: Option<Duration>,
+    /// Whether it is not wanted any more, so that only its own name matches it.
+    pub retired: bool,
 }
 
 impl TaskRecord {
@@ -81,6 +85,8 @@ impl TaskRecord {
             running_since: None,
             killed_at: None,
             ended_at: None,
+            stops_within: None,
+            retired: false,
         }
     }
 

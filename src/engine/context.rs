@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Body, Configured, Names, OptionalRequest, Recording, SchedulerKind, Schedulers, Step};
+use super::{Body, Configured, Groups, Names, OptionalRequest, Recording, SchedulerKind, Schedulers, Step};
 use crate::spec::yaml::Yaml;
 use crate::spec::{Chain, Diagnostic, Files, Kind, Node, merged};
 
@@ -83,6 +83,7 @@ impl Context {
             kind,
             library,
         };
+        context.names.groups = Groups::new(context.kind.back_end().group_name);
         context.define_names()?;
         Ok(context)
     }
@@ -114,6 +115,15 @@ impl Context {
     /// The argument of one of the scheduler's own steps, likewise; `None` if it means the same already.
     pub(crate) fn portable_step(&self, name: &str, argument: &Node) -> Option<Yaml> {
         self.kind.portable_step(name, argument)
+    }
+
+    #[cfg(feature = "kubernetes")]
+    pub(crate) fn files(&self) -> &Files {
+        &self.library.files
+    }
+
+    pub(crate) fn back_end(&self) -> &'static super::BackEnd {
+        self.kind.back_end()
     }
 
     pub(crate) fn has_step(&self, name: &str) -> bool {
@@ -191,7 +201,11 @@ impl Context {
             return declared.compile(argument, self);
         }
         match self.kind.back_end().step(name.text()) {
-            Some(kind) => (kind.compile)(&long_form(argument, kind.short), self),
+            Some(kind) => {
+                let argument = long_form(argument, kind.short);
+                (self.kind.back_end().check_step)(kind.name, &argument)?;
+                (kind.compile)(&argument, self)
+            }
             None => Err(self.unknown_step(name)),
         }
     }
@@ -199,7 +213,7 @@ impl Context {
     /// A context in which to compile a step again while the case is played. It takes any name.
     pub(super) fn for_replaying(&self) -> Self {
         Self {
-            names: Names::trusting(),
+            names: self.names.trusting(),
             scheduler: Arc::clone(&self.scheduler),
             optional_requests: Vec::new(),
             configurations: Vec::new(),

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
-use super::{Failure, FailureKind, Selector, Stage};
+use super::{Failure, FailureKind, Groups, Selector, Stage};
 use crate::cluster::MAX_TASKS;
 use crate::model::{Agent, Name, Pattern};
 use crate::spec::{Diagnostic, Node, Span};
@@ -33,6 +33,9 @@ pub(crate) struct WrittenRequest {
 pub(crate) struct Names {
     /// The step that is being compiled.
     pub step: Option<usize>,
+    pub groups: Groups,
+    /// What the back end's own steps have made, under the names that later steps use.
+    pub objects: BTreeSet<Name>,
     agents: BTreeMap<Name, ()>,
     /// Each attribute with the values that agents have for it.
     attributes: BTreeMap<Name, BTreeMap<Name, ()>>,
@@ -50,8 +53,8 @@ pub(crate) struct Names {
 }
 
 impl Names {
-    pub(super) fn trusting() -> Self {
-        Self { is_trusting: true, ..Self::default() }
+    pub(super) fn trusting(&self) -> Self {
+        Self { is_trusting: true, groups: self.groups.clone(), ..Self::default() }
     }
 
     /// The tasks that a step names, or that are named within a span.
@@ -133,7 +136,10 @@ impl Names {
     }
 
     fn mention(&mut self, sort: Sort, node: &Node) -> Result<Selector, Diagnostic> {
-        let selector = Selector::new(node)?;
+        let mut selector = Selector::new(node)?;
+        if sort != Sort::Agent {
+            self.groups.widen(&mut selector.pattern);
+        }
         self.mentions.push((sort, selector.clone(), self.step));
         Ok(selector)
     }
@@ -227,7 +233,7 @@ impl Names {
                 self.words.contains(word) || self.configurations.iter().any(|node| is_listed(word, node, keys, false))
             };
             let has_matched = match sort {
-                Sort::Task => launched() || self.asks_for(pattern),
+                Sort::Task => launched() || cluster.has_request(pattern) || self.asks_for(pattern),
                 Sort::LaunchedTask => launched(),
                 Sort::Agent => pattern.occurs_in(cluster.agent_names()),
                 Sort::Label => is_defined(&["label", "partition"]),

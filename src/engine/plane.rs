@@ -136,7 +136,7 @@ pub(crate) trait SchedulerControl {
 pub(crate) trait ClusterControl {
     fn add_agent(&mut self, agent: &AgentSetup) -> Result<(), String>;
 
-    fn change_agent(&mut self, agent: AgentIndex, changed: Agent) -> Result<(), String>;
+    fn change_agent(&mut self, agent: AgentIndex, changed: Agent, taints: Option<&[Name]>) -> Result<(), String>;
 
     /// With `gradually`, only its connection breaks now.
     fn lose_agent(&mut self, agent: AgentIndex, gradually: bool) -> Result<(), String>;

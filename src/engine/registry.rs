@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Activity, AgentSetup, ControlPlane, Declared, Fault, Recording, StepKind};
+use super::{Activity, AgentSetup, ControlPlane, Declared, Fault, Groups, Recording, StepKind};
 use crate::model::Name;
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
@@ -16,6 +16,12 @@ pub(crate) struct BackEnd {
     pub summary: &'static str,
     /// The steps that every back end has, and its own.
     pub steps: [&'static [StepKind]; 2],
+    /// Refuses the keys of a shared step that mean nothing here.
+    pub check_step: fn(&str, &Node) -> Result<(), Diagnostic>,
+    /// Likewise for an agent, and adds what each of its agents has.
+    pub complete_agent: fn(&mut AgentSetup, &Node) -> Result<(), Diagnostic>,
+    /// The one spelling of a name that stands for a group of tasks, if it has such names.
+    pub group_name: Option<fn(&str) -> Option<Name>>,
 }
 
 impl BackEnd {
@@ -36,6 +42,9 @@ pub(crate) struct Setup<'a> {
     pub answer_within: Duration,
     pub recording: Recording,
     pub activity: &'a Arc<Activity>,
+    pub groups: &'a Groups,
+    /// One of [`Configured::seeds`], counted from 0.
+    pub seed: usize,
 }
 
 /// A scheduler before it is configured.
@@ -67,6 +76,9 @@ pub(crate) trait SchedulerKind: Send + Sync {
         &[]
     }
 
+    /// Ends what it has started ahead of time.
+    fn end_run(&self) {}
+
     /// Whether a configuration can declare steps that [`Self::steps`] does not list.
     fn has_open_steps(&self) -> bool {
         false
@@ -97,6 +109,11 @@ pub(crate) trait Configured: Any + Send + Sync {
     /// Files that it may read when it runs, such as its script.
     fn files(&self) -> Vec<std::path::PathBuf> {
         Vec::new()
+    }
+
+    /// Under how many sequences of its random choices a case must pass.
+    fn seeds(&self) -> usize {
+        1
     }
 
     fn takes_offers(&self) -> bool {

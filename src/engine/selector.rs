@@ -41,7 +41,9 @@ impl Selector {
             return Vec::from_iter((launch < cluster.tasks().len()).then_some(launch));
         }
         let mut tasks: Vec<_> = self.pattern.select(cluster.task_names()).map(|(_, task)| *task).collect();
-        if tasks.is_empty() && !self.is_wild() {
+        if self.is_wild() {
+            tasks.retain(|task| !cluster.tasks()[*task].retired);
+        } else if tasks.is_empty() {
             tasks.extend(cluster.task_with_id(self.pattern.text()));
         }
         tasks.sort_unstable();

@@ -21,6 +21,8 @@ pub(crate) struct AgentSetup {
     pub resources: Pool,
     /// The reservations and volumes among those that belong to the scheduler under test.
     pub own: Vec<Lot>,
+    pub taints: Vec<Name>,
+    pub pods: Option<u32>,
 }
 
 /// The cluster that a spec starts with.
@@ -54,6 +56,11 @@ pub(crate) struct AgentSpec {
     /// Reservations that exist beforehand, out of its resources.
     #[serde(default)]
     reserved: Vec<Reserved>,
+    /// On Kubernetes, its taints, each as `KEY:EFFECT` or `KEY=VALUE:EFFECT`.
+    #[serde(default)]
+    taints: Vec<Name>,
+    /// On Kubernetes, how many pods it takes. Default: 110.
+    pods: Option<u32>,
 }
 
 /// A reservation that exists beforehand.
@@ -111,7 +118,7 @@ impl AgentSpec {
             let cause = "a scheduler that takes no offers cannot see reservations, so it could not keep clear of these";
             return Err(node.nearest("reserved").error(cause).with_help("give the agent less instead"));
         }
-        let names = &mut context.names;
+        let (complete, names) = (context.back_end().complete_agent, &mut context.names);
         if names.agent_count().saturating_add(self.count.unwrap_or(1)) > MAX_AGENTS {
             return Err(node.nearest("count").error("the cluster has more than the limit of 100,000 agents"));
         } else if name.is_empty() || name.contains('*') {
@@ -121,6 +128,7 @@ impl AgentSpec {
         let named = |name: Name| {
             let mut agent = template.clone();
             agent.info.name = name;
+            complete(&mut agent, node)?;
             match names.define_agent(&agent.info) {
                 true => Ok(agent),
                 false => Err(node.error(format!("there is already an agent `{}`", agent.info.name))),
@@ -154,7 +162,13 @@ impl AgentSpec {
             resources.extend(lots);
         }
         let (total, label, attributes) = (self.resources.clone(), self.label.clone(), self.attributes.clone());
-        Ok(AgentSetup { info: Agent { name: Name::default(), total, label, attributes }, resources, own })
+        Ok(AgentSetup {
+            info: Agent { name: Name::default(), total, label, attributes },
+            resources,
+            own,
+            taints: self.taints.clone(),
+            pods: self.pods,
+        })
     }
 }
 

@@ -144,7 +144,7 @@ impl<'a> Runner<'a> {
     }
 
     fn attempt(&mut self, plan: &Plan, mover: &mut dyn Mover, course: &mut Course) -> Outcome {
-        let mut play = Play::new(plan, self.activity);
+        let mut play = Play::new(plan, self.activity, 0);
         let mut outcome = self.play_through(plan, &mut play, mover, course);
         match &mut outcome {
             Ok(()) => mover.finished(plan, &play.stage),

@@ -17,14 +17,26 @@ pub(crate) use rules::{Heard, Master};
 
 use crate::engine::{BackEnd, Configured, ControlPlane, Declared, Fault, SchedulerError, Setup};
 use crate::model::{Driver, Name, Profile, Refusal};
-use crate::spec::Node;
+use crate::spec::{Diagnostic, Node};
 use crate::steps::queues;
 
 pub(crate) static MASTER: BackEnd = BackEnd {
     title: "On the mock master",
     summary: "Offers, restarts and trouble on the way, for every scheduler that runs on the mock Mesos master.",
     steps: [&crate::steps::SHARED, &steps::OWN],
+    check_step: |step, node| if step == "change_agent" { refuse_node_keys(node) } else { Ok(()) },
+    complete_agent: |_, node| refuse_node_keys(node),
+    group_name: None,
 };
+
+fn refuse_node_keys(agent: &Node) -> Result<(), Diagnostic> {
+    match ["taints", "pods"].into_iter().find_map(|key| agent.entry(key)) {
+        Some((key, _)) => {
+            Err(key.error(format!("only the scheduler `kubernetes` can see an agent's `{}`", key.text())))
+        }
+        None => Ok(()),
+    }
+}
 
 /// A configured scheduler that runs on this back end.
 pub(crate) struct Hosted(Arc<dyn Launcher>);

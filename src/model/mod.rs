@@ -21,7 +21,7 @@ pub use call::{Call, Operation, Subscription, TaskRef};
 pub use driver::{Driver, MockDriver};
 pub use event::{Agent, Event, Maintenance, Offer, OfferId, Source, Status, UpdateId};
 pub use fraction::Fraction;
-pub(crate) use pattern::{Pattern, PatternMap};
+pub(crate) use pattern::{Members, Pattern, PatternMap};
 pub use period::Period;
 pub use pool::{Lot, Pool, Reservation, Volume};
 pub use ports::Ports;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::{Arc, RwLock};
 
 use wildmatch::WildMatchPattern;
 
@@ -12,12 +13,21 @@ use super::Name;
 pub(crate) struct Pattern {
     text: Name,
     wild: Option<WildMatchPattern<'*', '\0'>>,
+    group: Option<Members>,
 }
+
+/// The names in a group, which grows while a case is played.
+pub(crate) type Members = Arc<RwLock<foldhash::HashSet<Name>>>;
 
 impl Pattern {
     pub(crate) fn new(text: impl Into<Name>) -> Self {
         let text = text.into();
-        Self { wild: text.contains('*').then(|| WildMatchPattern::new(&text)), text }
+        Self { wild: text.contains('*').then(|| WildMatchPattern::new(&text)), text, group: None }
+    }
+
+    /// Makes a name stand for the members of a group too.
+    pub(crate) fn add_group(&mut self, members: Members) {
+        self.group = Some(members);
     }
 
     pub(crate) fn text(&self) -> &Name {
@@ -25,16 +35,17 @@ impl Pattern {
     }
 
     pub(crate) fn is_wild(&self) -> bool {
-        self.wild.is_some()
+        self.wild.is_some() || self.group.is_some()
     }
 
     pub(crate) fn matches(&self, name: &str) -> bool {
         self.wild.as_ref().map_or_else(|| self.text == name, |wild| wild.matches(name))
+            || self.group.as_ref().is_some_and(|members| members.read().is_ok_and(|it| it.contains(name)))
     }
 
     /// What every name that it matches starts with.
     pub(crate) fn prefix(&self) -> &str {
-        self.text.split('*').next().unwrap_or_default()
+        self.text.split('*').next().filter(|_| self.group.is_none()).unwrap_or_default()
     }
 
     pub(crate) fn occurs_in<V>(&self, sorted: &BTreeMap<Name, V>) -> bool {

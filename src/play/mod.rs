@@ -54,10 +54,18 @@ pub(crate) struct Play<'a> {
 
 impl Plan {
     /// The cluster as the case begins with it, and a scheduler that has not started.
-    fn stage(&self, scheduler: &Arc<dyn Configured>, activity: &Arc<Activity>) -> Stage {
+    fn stage(&self, scheduler: &Arc<dyn Configured>, activity: &Arc<Activity>, seed: usize) -> Stage {
         let queues = QueueWatch::for_scheduler(scheduler.as_ref());
         let (tasks, recording) = (self.names.task_count(), Recording { news: queues.is_some(), ..self.recording });
-        let setup = Setup { agents: &self.agents, tasks, answer_within: self.answer_within, recording, activity };
+        let setup = Setup {
+            agents: &self.agents,
+            tasks,
+            answer_within: self.answer_within,
+            recording,
+            activity,
+            groups: &self.names.groups,
+            seed,
+        };
         let mut stage = Stage::new(scheduler, &setup);
         stage.watchers.extend(queues.map(|queues| Box::new(queues) as _));
         stage.tolerated.allowed.clone_from(&self.allowed);
@@ -71,7 +79,7 @@ impl Plan {
         activity: &Arc<Activity>,
     ) -> Result<(), Stop> {
         self.optional_requests.iter().try_for_each(|request| {
-            let stages = self.configurations.iter().map(|scheduler| self.stage(scheduler, activity));
+            let stages = self.configurations.iter().map(|scheduler| self.stage(scheduler, activity, 0));
             let started =
                 stages.filter_map(|mut stage| (stage.register().is_ok() && stage.plane.is_running()).then_some(stage));
             request
@@ -82,9 +90,9 @@ impl Plan {
 }
 
 impl<'a> Play<'a> {
-    pub(crate) fn new(plan: &'a Plan, activity: &Arc<Activity>) -> Self {
+    pub(crate) fn new(plan: &'a Plan, activity: &Arc<Activity>, seed: usize) -> Self {
         Self {
-            stage: plan.stage(&plan.scheduler, activity),
+            stage: plan.stage(&plan.scheduler, activity, seed),
             played: Vec::with_capacity(plan.steps.len()),
             trace: None,
             mismatches: None,

@@ -33,16 +33,20 @@ fn run(case: &Case, options: &Options, worker: &Worker) -> CaseRecord {
         return CaseRecord { outcome, ..CaseRecord::of_play(case, &plan, Vec::new(), None) };
     }
     worker.set_plan(Some(Arc::clone(&plan)));
-    let mut play = Play::new(&plan, &worker.activity);
-    play.trace = options.trace.then(|| Trace::start(&mut play.stage, plan.scheduler.as_ref()));
-    play.mismatches = options.survey.then(Vec::new);
-    let mut stop = play.steps().and_then(|()| if plan.exploration.is_none() { play.finish() } else { Ok(()) }).err();
-    let evidence = stop.as_mut().map(|(step, failure)| Box::new(play.explain(*step, failure)));
-    stop = stop.or(play.stage.plane.stop().err().map(|error| (None, error.into())));
-    let (played, trace) = (std::mem::take(&mut play.played), play.trace.take().map(|(trace, _)| Box::new(trace)));
-    let mut record = CaseRecord { evidence, trace, ..CaseRecord::of_play(case, &plan, played, stop) };
-    record.mismatches = play.mismatches.take().unwrap_or_default();
-    drop(play);
+    let (mut record, seeds) = (play(case, &plan, options, worker, 0), plan.scheduler.seeds());
+    if !record.outcome.is_bad() && !options.survey {
+        let mut others = (1..seeds).map(|seed| (seed, play(case, &plan, options, worker, seed)));
+        if let Some((seed, failed)) = others.find(|(_, other)| other.outcome.is_bad()) {
+            record = failed;
+            if let CaseOutcome::Failed(failure) = &mut record.outcome {
+                let note = format!(
+                    "this is seed {} of {seeds}, and the case passed before: it depends on how ties are broken",
+                    seed + 1
+                );
+                failure.diagnostic.notes.push(note);
+            }
+        }
+    }
     if let Some(exploration) = plan.exploration.as_ref().filter(|_| !record.outcome.is_bad() && !options.survey) {
         let explored = explore::explore(case, &plan, exploration, options, &worker.activity);
         record.outcome = match explored.failure {
@@ -55,6 +59,19 @@ fn run(case: &Case, options: &Options, worker: &Worker) -> CaseRecord {
     if let Some(folder) = &plan.tmp {
         record.hide_tmp(&folder.path().to_string_lossy());
     }
+    record
+}
+
+fn play(case: &Case, plan: &Plan, options: &Options, worker: &Worker, seed: usize) -> CaseRecord {
+    let mut play = Play::new(plan, &worker.activity, seed);
+    play.trace = options.trace.then(|| Trace::start(&mut play.stage, plan.scheduler.as_ref()));
+    play.mismatches = options.survey.then(Vec::new);
+    let mut stop = play.steps().and_then(|()| if plan.exploration.is_none() { play.finish() } else { Ok(()) }).err();
+    let evidence = stop.as_mut().map(|(step, failure)| Box::new(play.explain(*step, failure)));
+    stop = stop.or(play.stage.plane.stop().err().map(|error| (None, error.into())));
+    let (played, trace) = (std::mem::take(&mut play.played), play.trace.take().map(|(trace, _)| Box::new(trace)));
+    let mut record = CaseRecord { evidence, trace, ..CaseRecord::of_play(case, plan, played, stop) };
+    record.mismatches = play.mismatches.take().unwrap_or_default();
     record
 }
 

@@ -19,7 +19,7 @@ pub(crate) mod yaml;
 pub(crate) use de::IN_PLACE;
 pub use diagnostic::{Details, Diagnostic};
 pub(crate) use document::{Document, KEYS, merged};
-pub(crate) use files::Files;
+pub(crate) use files::{Files, path_named_by};
 pub(crate) use include::{Chain, Expansion};
 pub(crate) use node::{Kind, Node};
 pub(crate) use parameters::{BuiltIn, Scope, escape_parameters};

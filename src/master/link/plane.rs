@@ -157,7 +157,7 @@ impl ClusterControl for Link {
         self.master.add_agent(agent)
     }
 
-    fn change_agent(&mut self, agent: AgentIndex, changed: Agent) -> Result<(), String> {
+    fn change_agent(&mut self, agent: AgentIndex, changed: Agent, _: Option<&[Name]>) -> Result<(), String> {
         self.master.change_agent(agent, changed)
     }
 

@@ -67,7 +67,7 @@ impl Player {
             resources.add(Lot::reserved(part.clone(), Reservation { is_static, ..Reservation::new("test") }));
         }
         let info = Agent { name: format!("a{}", self.master.cluster.agents().len()).into(), total, ..Agent::default() };
-        self.master.add_agent(&AgentSetup { info, resources, own: Vec::new() }).unwrap();
+        self.master.add_agent(&AgentSetup { info, resources, ..AgentSetup::default() }).unwrap();
     }
 
     fn subscription(&mut self) -> Subscription {

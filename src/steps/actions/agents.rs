@@ -104,16 +104,18 @@ struct ChangeAgent {
     /// New values of attributes. `null` removes one.
     #[serde(default)]
     attributes: BTreeMap<Name, Option<Name>>,
+    /// On Kubernetes, all its taints from now on.
+    taints: Option<Vec<Name>>,
 }
 
 impl ChangeAgent {
     fn compile(node: &Node, context: &mut Context) -> Result<Body, Diagnostic> {
-        let Self { resources, attributes, .. } = node.parse()?;
+        let Self { resources, attributes, taints, .. } = node.parse()?;
         check_amounts(&resources, node)?;
         let custom = node.get("custom").and_then(Node::entries).unwrap_or_default().iter().map(|(key, _)| key.text());
         let named = Resources::KEYS.into_iter().filter(|key| *key != "custom" && node.get(key).is_some());
         let named: Vec<Name> = named.chain(custom).map(Name::from).collect();
-        if named.is_empty() && attributes.is_empty() {
+        if named.is_empty() && attributes.is_empty() && taints.is_none() {
             return Err(node.error("the step changes nothing").with_help("give resources or `attributes`"));
         }
         for (key, _) in node.nearest("attributes").entries().unwrap_or_default().iter().filter(|(_, it)| it.is_null()) {
@@ -128,7 +130,7 @@ impl ChangeAgent {
         };
         context.names.describe_agent(&change(Agent::default()));
         each_agent(&node.keeping(|key| key != "attributes"), context, move |plane, agent| {
-            plane.change_agent(agent, change(plane.cluster().agents()[agent].info.clone()))
+            plane.change_agent(agent, change(plane.cluster().agents()[agent].info.clone()), taints.as_deref())
         })
     }
 }

@@ -1,0 +1,2 @@
+scheduler: kubernetes
+cluster: {agents: {n: {count: 2, cpus: 4, mem: 16Gi}}}
