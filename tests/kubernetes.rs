@@ -42,6 +42,10 @@ fn what_is_misspelt_or_not_imitated_is_invalid() {
     for (step, cause) in [
         (pod("nodeSelecter: {a: b}"), "nodeSelector"),
         (pod("overhead: {memory: 1GB}"), "1GB"),
+        (pod("nodeSelector: {ssd: yes}"), "reads this as a boolean"),
+        (pod("nodeSelector: {generation: 2}"), "reads this as a number"),
+        (pod("priority: '2'"), "take the quotes away"),
+        ("{apply: {files: _web.yaml, skip: [CronJobs]}}".into(), "did you mean `CronJob`"),
         (pod("schedulerName: other"), "no profile serves"),
         (pod("resourceClaims: [{name: a}]"), "claims of devices"),
         ("{apply: {apiVersion: batch/v1, kind: CronJob, metadata: {name: a}}}".into(), "skip: [CronJob]"),
@@ -110,6 +114,13 @@ fn what_does_not_hold_fails() {
         (
             "",
             format!("{web}, {{always: [{{expect_tasks: {{web-*: {{state: running, count: 4}}}}}}]}}, {{evict: web-0}}"),
+            "rule broke",
+        ),
+        (
+            "",
+            format!(
+                "{web}, {{always: [{{expect_tasks: {{web-*: running}}}}]}}, {{change_agent: {{agent: n-*, taints: ['a:NoExecute']}}}}"
+            ),
             "rule broke",
         ),
         (unfiltered, "{launch_task: {name: a, cpus: 3}}, expect_no_violation".into(), "overcommit"),

@@ -32,6 +32,8 @@ fn sections<'a>(schedulers: &'a Schedulers, configured: &Steps) -> Vec<Section<'
     let example = schedulers.iter().find(|kind| kind.name() == EXAMPLE_SCHEDULER);
     let example_setup = example.map_or("", |kind| kind.manual().example_setup);
     let section = |name, summary, steps: &[StepKind]| {
+        // An example that is a whole spec needs no set-up.
+        let example_setup = if steps.iter().all(|it| it.example.contains("\nscheduler:")) { "" } else { example_setup };
         let manual = Manual { summary, example_setup, configuration: None };
         Section { name, manual, steps: steps.iter().map(StepKind::syntax).collect() }
     };

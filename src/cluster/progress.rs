@@ -46,8 +46,8 @@ impl Cluster {
         match record.state {
             Running if is_stopping && self.progress.reports_killing => Some(Killing.into()),
             _ if is_stopping && is_over(Phase::Stopping) != Some(false) => Some(Killed.into()),
-            Staging | Starting if !is_stopping => Some(Running.into()),
-            Running if record.ready == Some(false) && !is_stopping => {
+            Staging | Starting if !is_stopping && !record.stalled => Some(Running.into()),
+            Running if record.ready == Some(false) && !is_stopping && !record.stalled => {
                 Some(Report { ready: Some(true), ..Running.into() })
             }
             _ => (is_over(Phase::Running) == Some(true)).then(|| Finished.into()),

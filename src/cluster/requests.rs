@@ -38,6 +38,8 @@ pub(crate) struct TaskRequest {
     pub origin: Origin,
     /// It was taken back before its launch.
     pub withdrawn: bool,
+    /// It stands in for a task that was disrupted.
+    pub is_replacement: bool,
 }
 
 pub(super) type Requests = BTreeMap<Name, TaskRequest>;
@@ -49,7 +51,7 @@ impl Cluster {
         self.may_have_jobs |= may_be_job;
         let mut waiting = Vec::with_capacity(names.len());
         for name in names.iter() {
-            let request = TaskRequest { time: self.now, number: self.requests_made, origin, withdrawn: false };
+            let request = TaskRequest { time: self.now, number: self.requests_made, origin, ..TaskRequest::default() };
             self.requests_made = self.requests_made.wrapping_add(1);
             match self.task_names.get(name).map(|task| (*task, &self.tasks[*task])) {
                 Some((task, _)) if task >= first_launch => self.tasks[task].request = request,
@@ -106,6 +108,11 @@ impl Cluster {
     /// The request for a task, if no launch has answered it.
     pub(crate) fn open_request(&self, name: &str) -> Option<&TaskRequest> {
         self.requests.get(name)
+    }
+
+    #[cfg(feature = "kubernetes")]
+    pub(crate) fn mark_as_replacement(&mut self, name: &str) {
+        self.requests.get_mut(name).into_iter().for_each(|request| request.is_replacement = true);
     }
 
     /// What a pattern sees under a name: its request while that waits, or else its latest launch.

@@ -63,6 +63,8 @@ pub(crate) struct TaskRecord {
     pub stops_within: Option<Duration>,
     /// Whether it is not wanted any more, so that only its own name matches it.
     pub retired: bool,
+    /// Whether it neither starts nor becomes ready by itself.
+    pub stalled: bool,
 }
 
 impl TaskRecord {
@@ -87,6 +89,7 @@ impl TaskRecord {
             ended_at: None,
             stops_within: None,
             retired: false,
+            stalled: false,
         }
     }
 
@@ -204,6 +207,12 @@ impl Cluster {
         self.changed(Change::Task(task));
         self.plan_report(task);
         ends
+    }
+
+    #[cfg(feature = "kubernetes")]
+    pub(crate) fn set_stalled(&mut self, task: TaskIndex, stalled: bool) {
+        self.tasks[task].stalled = stalled;
+        self.plan_report(task);
     }
 
     /// Tells a task's agent to kill it.

@@ -171,6 +171,11 @@ pub(crate) trait Timing {
     /// Whether the back end is waiting to give up on something, so that the cluster is not stable.
     fn has_timeout_pending(&self) -> bool;
 
+    /// The longest of the waits that the case's own objects set, which a bare `stabilize` sits out.
+    fn longest_wait(&self) -> Duration {
+        Duration::ZERO
+    }
+
     /// When it next gives the scheduler a round in which to place tasks, while the cluster plays by itself.
     fn next_round(&self) -> Option<Duration> {
         None

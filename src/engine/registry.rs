@@ -116,6 +116,11 @@ pub(crate) trait Configured: Any + Send + Sync {
         1
     }
 
+    /// What a failure calls the source of a refusal.
+    fn refuser(&self) -> &'static str {
+        "the scheduler"
+    }
+
     fn takes_offers(&self) -> bool {
         false
     }

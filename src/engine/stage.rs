@@ -273,7 +273,8 @@ impl Stage {
     /// Fails on a refusal in the window that nothing claims.
     pub(crate) fn check_not_refused(&self) -> Outcome {
         let Some(refusal) = &self.transcript().refusal else { return Ok(()) };
-        let failure = Failure::new(FailureKind::Refusal, format!("the scheduler refused with {refusal}"));
+        let failure =
+            Failure::new(FailureKind::Refusal, format!("{} refused with {refusal}", self.scheduler.refuser()));
         let claim = format!("if that is right, follow it with `expect_refused: {}`", refusal.code);
         let adds = |kind: &&str| self.scheduler.steps().iter().any(|step| step.name.strip_prefix("add_") == Some(kind));
         let kind = refusal.code.strip_prefix("unknown-").filter(adds);

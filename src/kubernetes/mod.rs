@@ -121,6 +121,10 @@ impl Configured for KubeScheduler {
         self.launch.files.clone()
     }
 
+    fn refuser(&self) -> &'static str {
+        "Kubernetes"
+    }
+
     fn seeds(&self) -> usize {
         self.launch.seeds
     }

@@ -143,6 +143,10 @@ impl Timing for Plane {
         self.state.cluster.set_time(time);
     }
 
+    fn longest_wait(&self) -> Duration {
+        self.state.longest_wait
+    }
+
     fn has_timeout_pending(&self) -> bool {
         self.state.is_waiting()
     }

@@ -1,10 +1,10 @@
-//! What the API server adds to a pod, and what it turns down. An error has the server's own words.
+//! What the API server adds to a pod before it checks it. An error has the server's own words.
 
 use serde_json::{Value as Json, json};
 
-use super::matching::{self, NO_EXECUTE};
+use super::matching::NO_EXECUTE;
 use super::quantity::{self, amount};
-use super::{Fields, Kind, items_mut, scaled};
+use super::{Fields, Kind, items_mut, validation};
 
 pub(crate) const DEFAULT_SCHEDULER: &str = "default-scheduler";
 pub(crate) const NOT_READY: &str = "node.kubernetes.io/not-ready";
@@ -15,7 +15,7 @@ const LOWER_PRIORITY: &str = "PreemptLowerPriority";
 /// The objects of a kind in the pod's namespace, or in the cluster.
 pub(crate) type Lookup<'a> = &'a dyn Fn(Kind) -> Vec<&'a Json>;
 
-fn containers(spec: &Json) -> impl Iterator<Item = &Json> {
+pub(super) fn containers(spec: &Json) -> impl Iterator<Item = &Json> {
     spec["initContainers"].items().iter().chain(spec["containers"].items())
 }
 
@@ -42,7 +42,7 @@ pub(crate) fn admit_pod(pod: &mut Json, lookup: Lookup) -> Result<(), String> {
     }
     add_runtime_class(spec, &lookup(Kind::RuntimeClass))?;
     merge_label_keys(spec, &labels);
-    validate_pod(spec, "spec")?;
+    validation::validate_pod(spec, &[], "spec")?;
     ranges().try_for_each(|range| check_range(spec, range))
 }
 
@@ -185,126 +185,4 @@ fn merge_label_keys(spec: &mut Json, labels: &Json) {
             items_mut(spec, &format!("/affinity/{affinity}/preferredDuringSchedulingIgnoredDuringExecution"));
         preferred.filter_map(|term| term.get_mut("podAffinityTerm")).for_each(merge);
     }
-}
-
-/// The fields that have a few values, of which a misspelt one would be ignored or would upset the scheduler.
-const CHOICES: [(&str, &[&str]); 7] = [
-    ("effect", &["", "NoSchedule", "PreferNoSchedule", "NoExecute"]),
-    ("nodeAffinityPolicy", &["Honor", "Ignore"]),
-    ("nodeTaintsPolicy", &["Honor", "Ignore"]),
-    ("operator", &["", "Equal", "Exists", "In", "NotIn", "DoesNotExist", "Gt", "Lt"]),
-    ("whenUnsatisfiable", &["DoNotSchedule", "ScheduleAnyway"]),
-    ("volumeBindingMode", &["Immediate", "WaitForFirstConsumer"]),
-    ("podManagementPolicy", &["OrderedReady", "Parallel"]),
-];
-
-fn check_choices(value: &Json, path: &str) -> Result<(), String> {
-    for (key, part) in value
-        .entries()
-        .filter(|(key, _)| !["matchLabels", "nodeSelector", "metadata", "parameters"].contains(&key.as_str()))
-    {
-        match CHOICES.iter().find(|(field, _)| field == key) {
-            Some((_, known)) if !known.contains(&part.text()) => {
-                return Err(format!(
-                    "{path}.{key}: Unsupported value: {part}: supported values: {}",
-                    known.join(", ").trim_start_matches(", ")
-                ));
-            }
-            _ if key == "topologyKey" && part == "" => return Err(format!("{path}.{key}: Required value")),
-            _ if key == "maxSkew" && part.count_or(0) == 0 => {
-                return Err(format!("{path}.{key}: Invalid value: {part}: must be greater than zero"));
-            }
-            _ if part.is_object() || part.is_array() => check_choices(part, &format!("{path}.{key}"))?,
-            _ => {}
-        }
-    }
-    value.items().iter().enumerate().try_for_each(|(at, item)| check_choices(item, &format!("{path}[{at}]")))
-}
-
-fn validate_pod(spec: &Json, path: &str) -> Result<(), String> {
-    if spec["containers"].items().is_empty() {
-        return Err(format!("{path}.containers: Required value"));
-    }
-    for holder in containers(spec).chain([spec]) {
-        for (name, request) in holder["resources"]["requests"].entries() {
-            let (limit, is_extended) =
-                (&holder["resources"]["limits"][name], name.contains('/') || name.starts_with("hugepages-"));
-            let cause = match amount(request) {
-                _ if !is_extended && !["cpu", "memory", "ephemeral-storage"].contains(&name.as_str()) => {
-                    "must be a standard resource type or fully qualified".into()
-                }
-                ..0 => "must be greater than or equal to 0".into(),
-                _ if limit.is_null() && is_extended => "Limit must be set for non overcommitable resources".into(),
-                milli if is_extended && milli % 1000 != 0 => "must be an integer".into(),
-                milli if is_extended && milli != amount(limit) => {
-                    format!("must be equal to {name} limit of {}", limit.text())
-                }
-                milli if !limit.is_null() && milli > amount(limit) => {
-                    format!("must be less than or equal to {name} limit of {}", limit.text())
-                }
-                _ => continue,
-            };
-            return Err(format!(
-                "{path}: container {}: resources.requests[{name}]: Invalid value: {request}: {cause}",
-                holder["name"]
-            ));
-        }
-    }
-    ["affinity", "tolerations", "topologySpreadConstraints"]
-        .iter()
-        .try_for_each(|key| check_choices(&spec[key], &format!("{path}.{key}")))
-}
-
-/// Checks an object other than a pod, beside what it replaces.
-pub(crate) fn validate(kind: Kind, object: &Json, earlier: Option<&Json>) -> Result<(), String> {
-    let (spec, template) = (&object["spec"], &object["spec"]["template"]);
-    let fixed: &[&str] = match kind {
-        Kind::Job => &["/spec/template", "/spec/completionMode"],
-        Kind::StatefulSet => &["/spec/selector", "/spec/podManagementPolicy", "/spec/serviceName"],
-        Kind::Deployment | Kind::ReplicaSet | Kind::DaemonSet => &["/spec/selector"],
-        Kind::PriorityClass => &["/value"],
-        _ => &[],
-    };
-    // A cluster has filled in defaults that a manifest leaves out.
-    let is_changed = |field: &&&str| {
-        earlier.is_some_and(|it| object.pointer(field).is_some_and(|new| it.pointer(field) != Some(new)))
-    };
-    if let Some(field) = fixed.iter().find(is_changed) {
-        return Err(format!("{}: Invalid value: field is immutable", field[1..].replace('/', ".")));
-    }
-    let limits = ["maxSurge", "maxUnavailable"].map(|key| scaled(&spec["strategy"]["rollingUpdate"][key], 100, true));
-    let strategy = [&spec["strategy"]["type"], &spec["updateStrategy"]["type"]].map(Json::text).concat();
-    match kind {
-        _ if !kind.is_workload() && kind != Kind::PodDisruptionBudget => return check_choices(object, ""),
-        Kind::PodDisruptionBudget if !spec["minAvailable"].is_null() && !spec["maxUnavailable"].is_null() => {
-            return Err("spec: Invalid value: minAvailable and maxUnavailable cannot be both set".into());
-        }
-        Kind::PodDisruptionBudget => return check_choices(spec, "spec"),
-        _ if kind != Kind::Job && !matching::selects(&spec["selector"], template.labels()) => {
-            return Err(
-                "spec.template.metadata.labels: Invalid value: `selector` does not match template `labels`".into()
-            );
-        }
-        _ if spec["replicas"].as_i64().is_some_and(|it| it < 0) => {
-            return Err("spec.replicas: Invalid value: must be greater than or equal to 0".into());
-        }
-        _ if !["", "RollingUpdate", if kind == Kind::Deployment { "Recreate" } else { "OnDelete" }]
-            .contains(&strategy.as_str()) =>
-        {
-            return Err(format!("spec.strategy: Unsupported value: \"{strategy}\""));
-        }
-        _ if limits == [Some(0); 2] => {
-            return Err(
-                "spec.strategy.rollingUpdate.maxUnavailable: Invalid value: may not be 0 when `maxSurge` is 0".into()
-            );
-        }
-        Kind::Job if !["Never", "OnFailure"].contains(&template["spec"]["restartPolicy"].text()) => {
-            return Err(
-                "spec.template.spec.restartPolicy: Required value: valid values: \"OnFailure\", \"Never\"".into()
-            );
-        }
-        _ => {}
-    }
-    check_choices(&json!({"podManagementPolicy": spec["podManagementPolicy"].as_str().unwrap_or("Parallel")}), "spec")?;
-    validate_pod(&template["spec"], "spec.template.spec")
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde_json::Value as Json;
 
-use super::{Fields, Kind, quantity};
+use super::scalars::{self, Within};
+use super::{Fields, Kind};
 use crate::model::Name;
 use crate::model::text::brief_list;
 use crate::spec::{self, Diagnostic, Files, Node, parse};
@@ -21,27 +22,6 @@ const NOT_IMITATED: [&str; 8] = [
     "ResourceQuota",
     "ResourceSlice",
 ];
-/// The keys of quantities, or of maps of them.
-const QUANTITY_KEYS: [&str; 14] = [
-    "allocatable",
-    "capacity",
-    "default",
-    "defaultRequest",
-    "divisor",
-    "limits",
-    "max",
-    "maxLimitRequestRatio",
-    "maximumVolumeSize",
-    "min",
-    "overhead",
-    "podFixed",
-    "requests",
-    "sizeLimit",
-];
-/// The keys of maps whose own keys are the user's words.
-const FREE_MAPS: [&str; 7] =
-    ["matchLabels", "metadata", "nodeSelector", "options", "parameters", "selector", "volumeAttributes"];
-
 pub(crate) struct Object {
     pub kind: Kind,
     pub json: Json,
@@ -70,33 +50,11 @@ pub(crate) fn is_from_snapshot(object: &Json) -> bool {
     !object["metadata"]["uid"].text().is_empty()
 }
 
-/// A node without the keys that Helm leaves empty and the server's own bookkeeping.
-fn without_blanks(node: &Node) -> Node {
-    let is_kept =
-        |(key, value): &&(Node, Node)| !matches!(value.kind, spec::Kind::Empty) && key.text() != "managedFields";
-    match (node.entries(), node.items()) {
-        (Some(entries), _) => {
-            node.with_entries(entries.iter().filter(is_kept).map(|(key, it)| (key.clone(), without_blanks(it))))
-        }
-        (_, Some(items)) => node.with_items(items.iter().map(without_blanks)),
-        _ => node.clone(),
-    }
-}
-
-fn check_quantities(node: &Node, is_quantity: bool) -> Result<(), Diagnostic> {
-    if is_quantity && node.scalar().is_some() && !node.is_null() {
-        quantity::thousandths(node.text()).map_err(|cause| node.error(cause))?;
-    }
-    node.items().unwrap_or_default().iter().try_for_each(|item| check_quantities(item, false))?;
-    let mut entries = node.entries().unwrap_or_default().iter().filter(|(key, _)| !FREE_MAPS.contains(&key.text()));
-    entries.try_for_each(|(key, value)| check_quantities(value, is_quantity || QUANTITY_KEYS.contains(&key.text())))
-}
-
 /// Checks an object of a kind, or a part of one, and gives it with the types that the API has.
 pub(crate) fn typed(kind: Kind, node: &Node) -> Result<Json, Diagnostic> {
-    let node = without_blanks(node);
+    let node = scalars::as_kubectl_reads(node, false);
     let mut json = kind.read(&node)?;
-    check_quantities(&node, false)?;
+    scalars::check_types(&node, &json, Within::Fields)?;
     // The reader takes an absent `resources` as written in place, and so as empty.
     for spec in ["/spec", "/spec/template/spec"].into_iter().filter(|_| kind == Kind::Pod || kind.is_workload()) {
         json.pointer_mut(spec)
@@ -113,6 +71,15 @@ fn has_pod_template(node: &Node) -> bool {
 }
 
 impl Reader<'_> {
+    /// Fails on a kind under `skip` that is neither built in nor among the objects, and so is misspelt.
+    pub(crate) fn check_skipped(&self, written: &Node) -> Result<(), Diagnostic> {
+        let seen = self.read.passed_over.iter().map(Name::as_str);
+        let known = Kind::ALL.map(Kind::name).into_iter().chain(NOT_IMITATED).chain(seen);
+        let is_known = |kind: &&Node| known.clone().any(|it| it.eq_ignore_ascii_case(kind.text()));
+        let unknown = written.items().unwrap_or_default().iter().find(|kind| !is_known(kind));
+        unknown.map_or(Ok(()), |kind| Err(Diagnostic::unknown("kind", kind.text(), known.clone()).at(&kind.span)))
+    }
+
     /// Takes a path, an object or a list of those.
     pub(crate) fn take(&mut self, node: &Node) -> Result<(), Diagnostic> {
         if let Some(items) = node.items() {

@@ -5,6 +5,8 @@ mod kind;
 pub(super) mod manifest;
 pub(super) mod matching;
 pub(super) mod quantity;
+mod scalars;
+pub(super) mod validation;
 
 use serde_json::Value as Json;
 use smol_str::format_smolstr;

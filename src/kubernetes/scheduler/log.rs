@@ -1,6 +1,6 @@
 //! What the scheduler's log says of its queues, which shows work that sleeping threads would hide.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 
 use crate::kubernetes::objects::Key;
 
@@ -14,14 +14,39 @@ pub(super) enum Place {
     Sent,
     /// In the active queue, or in an attempt.
     Active,
-    /// It was woken, and waits to be handed over again.
+    /// It was woken, and may have to be handed over again.
     Backoff,
+    /// It was woken, and awaits its turn.
+    Due,
     Unschedulable,
+}
+
+/// The pods that the scheduler has been given and has not bound, with a set for each place.
+#[derive(Default)]
+pub(super) struct Places([BTreeSet<Key>; 5]);
+
+impl Places {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.iter().all(BTreeSet::is_empty)
+    }
+
+    pub(super) fn put(&mut self, pod: &Key, place: Place) {
+        self.take(pod);
+        self.0[place as usize].insert(pod.clone());
+    }
+
+    pub(super) fn take(&mut self, pod: &str) -> Option<Key> {
+        self.0.iter_mut().find_map(|pods| pods.take(pod))
+    }
+
+    pub(super) fn at(&self, place: Place) -> &BTreeSet<Key> {
+        &self.0[place as usize]
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Log {
-    pub pods: BTreeMap<Key, Place>,
+    pub pods: Places,
     pub has_shown_an_attempt: bool,
     unfinished_line: Vec<u8>,
     /// The latest lines that are more than information.
@@ -62,13 +87,9 @@ impl Log {
         } else {
             return;
         };
-        if let Some(known) = quoted(line, " pod=\"").and_then(|pod| self.pods.get_mut(pod)) {
-            *known = place;
+        if let Some(pod) = quoted(line, " pod=\"").and_then(|pod| self.pods.take(pod)) {
+            self.pods.put(&pod, place);
         }
-    }
-
-    pub(super) fn pods_in(&self, place: Place) -> impl Iterator<Item = &Key> {
-        self.pods.iter().filter(move |(_, known)| **known == place).map(|(pod, _)| pod)
     }
 
     pub(super) fn complaints(&self) -> Option<String> {
@@ -82,10 +103,12 @@ mod tests {
 
     #[test]
     fn a_pod_is_followed_through_lines_that_arrive_in_pieces() {
-        let mut log = Log { pods: [("default/a".into(), Place::Sent)].into(), ..Log::default() };
+        let mut log = Log::default();
+        log.pods.put(&"default/a".into(), Place::Sent);
         log.read(b"I0102 x] \"Attempting to schedule pod\" pod=\"default/a\"\nI0102 x] \"Pod moved to an internal sch");
-        assert_eq!(log.pods["default/a"], Place::Active);
+        assert!(log.pods.at(Place::Active).contains("default/a"));
         log.read(b"eduling queue\" pod=\"default/a\" event=\"x\" queue=\"Backoff\"\nE0102 trouble\n");
-        assert_eq!((log.pods["default/a"], log.complaints()), (Place::Backoff, Some("E0102 trouble".into())));
+        assert_eq!([Place::Active, Place::Backoff].map(|place| log.pods.at(place).len()), [0, 1]);
+        assert_eq!(log.complaints().as_deref(), Some("E0102 trouble"));
     }
 }

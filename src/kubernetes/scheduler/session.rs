@@ -32,6 +32,7 @@ pub(crate) struct Session {
     tried: HashMap<Key, u64>,
     /// The weightiest change that it may not have taken in yet.
     unheard: Option<Weight>,
+    are_budgets_stale: bool,
 }
 
 impl Session {
@@ -54,7 +55,7 @@ impl Session {
     ) -> Result<Self, SchedulerError> {
         let (process, (api, unsent, generation, tried, unheard)) =
             (Process::start(launch, has_backoff_gate)?, Default::default());
-        let mut session = Self { process, api, unsent, generation, tried, unheard };
+        let mut session = Self { process, api, unsent, generation, tried, unheard, are_budgets_stale: true };
         let node = |number| {
             let info =
                 Agent { name: format!("warm-up-{number}").into(), total: Resources::default(), ..Agent::default() };
@@ -82,7 +83,7 @@ impl Session {
         session.wait(&mut state, false)?;
         (1..=seed).try_for_each(|number| state.apply(Kind::Pod, pod(number)))?;
         session.settle(&mut state)?;
-        session.process.log.pods.clear();
+        session.process.log.pods = Default::default();
         for kind in [Kind::Pod, Kind::Node] {
             session.api.remove_all(kind);
             session.wait(&mut state, false)?;
@@ -101,7 +102,7 @@ impl Session {
 
     /// Runs the controllers and the scheduler in turn, until neither has anything left to do.
     pub(crate) fn settle(&mut self, state: &mut State) -> Result<(), SchedulerError> {
-        let mut are_budgets_current = false;
+        self.are_budgets_stale = true;
         loop {
             state.run_controllers();
             self.publish(state);
@@ -114,14 +115,11 @@ impl Session {
                 || (self.unheard.is_some() && has_waiting_pods && !self.unsent.is_empty())
             {
                 self.wait(state, false)?;
-                are_budgets_current = false;
                 continue;
             }
-            let is_due = |pod: &&Key| self.tried.get(*pod) != Some(&self.generation);
-            let woken = self.process.log.pods_in(Place::Backoff).filter(is_due);
-            let woken = woken.filter_map(|pod| Some((state.turn_of(pod)?, pod.clone())));
-            let Some(next) = woken.chain(self.unsent.first().cloned()).min() else { return Ok(()) };
-            if !std::mem::replace(&mut are_budgets_current, true) {
+            self.queue_woken_pods(state);
+            let Some(next) = self.unsent.first().cloned() else { return Ok(()) };
+            if std::mem::take(&mut self.are_budgets_stale) {
                 state.update_budgets();
                 continue;
             }
@@ -134,11 +132,19 @@ impl Session {
         }
     }
 
+    fn queue_woken_pods(&mut self, state: &State) {
+        let is_due = |pod: &&Key| self.tried.get(*pod) != Some(&self.generation);
+        for pod in self.process.log.pods.at(Place::Backoff).iter().filter(is_due).cloned().collect::<Vec<_>>() {
+            self.process.log.pods.put(&pod, Place::Due);
+            self.unsent.extend(state.turn_of(&pod).map(|turn| (turn, pod)));
+        }
+    }
+
     /// Sends a pod as a new one, which takes it out of any back-off.
     fn hand_over(&mut self, state: &mut State, pod: &Key) {
         self.api.remove(Kind::Pod, pod);
         self.send(state, Kind::Pod, pod);
-        self.process.log.pods.insert(pod.clone(), Place::Sent);
+        self.process.log.pods.put(pod, Place::Sent);
         self.tried.insert(pod.clone(), self.generation);
     }
 
@@ -156,7 +162,7 @@ impl Session {
             if is_replaced {
                 self.api.remove(kind, &key);
             }
-            if kind == Kind::Pod && (is_replaced || turn.is_none()) && self.process.log.pods.remove(&key).is_some() {
+            if kind == Kind::Pod && (is_replaced || turn.is_none()) && self.process.log.pods.take(&key).is_some() {
                 self.tried.remove(&key);
                 self.generation += 1;
             }
@@ -167,6 +173,7 @@ impl Session {
             if is_replaced || is_known || turn.is_none() {
                 self.unheard = self.unheard.max(Some(weight));
                 self.generation += u64::from(weight == Weight::Significant);
+                self.are_budgets_stale |= kind == Kind::Pod && weight == Weight::Significant;
             }
         }
     }
@@ -208,7 +215,7 @@ impl Session {
             if until_bound && log.pods.is_empty() {
                 return Ok(());
             }
-            let is_in = |place| log.pods_in(place).next().is_some();
+            let is_in = |place| !log.pods.at(place).is_empty();
             expects_request = is_in(Place::Active) || (has_served && expects_request && is_in(Place::Sent));
             if has_served || expects_request {
                 at_rest = None;
@@ -228,8 +235,9 @@ impl Session {
         let attempt = self
             .process
             .log
-            .pods_in(Place::Active)
-            .next()
+            .pods
+            .at(Place::Active)
+            .first()
             .map(|pod| format!(": it was still placing {}", task_name(pod)));
         Err(self.process.broken(format!("the scheduler was not quiet after 30s{}", attempt.unwrap_or_default())))
     }

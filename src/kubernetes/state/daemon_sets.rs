@@ -59,7 +59,7 @@ impl State {
                     awaited.extend((pod.is_terminating && may_start).then(|| task_name(key)));
                     unavailable += usize::from(may_start && (pod.is_terminating || !pod.is_available));
                     outdated.extend(
-                        (may_start && !pod.is_terminating && pod.revision != latest).then(|| (key, pod.is_available)),
+                        (may_start && !pod.is_terminating && pod.revision != latest).then_some((key, pod.is_available)),
                     );
                 }
                 None if may_start => {

@@ -1,5 +1,6 @@
 //! A Kubernetes cluster without its scheduler: the objects, the controllers and the kubelets, on the virtual clock.
 
+mod attachments;
 mod budgets;
 mod daemon_sets;
 mod deployments;
@@ -25,7 +26,7 @@ pub(super) use store::Weight;
 pub(super) use writes::Write;
 
 use super::objects::manifest::is_from_snapshot;
-use super::objects::{DEFAULT_NAMESPACE, Fields, Key, Kind, admission};
+use super::objects::{DEFAULT_NAMESPACE, Fields, Key, Kind, validation};
 use crate::cluster::{AgentIndex, Cluster};
 use crate::engine::{AgentSetup, Groups, Message, Transcript};
 use crate::model::{Event, Refusal};
@@ -81,6 +82,10 @@ pub(super) struct State {
     next_numbers: HashMap<Key, usize>,
     timers: Timers,
     are_claims_stale: bool,
+    /// The bound pods of each claim that only one node can mount, the first of which decides the node.
+    claim_users: HashMap<Key, Vec<Key>>,
+    /// The longest that any pod may tolerate a taint and then take to terminate.
+    pub longest_wait: Duration,
     /// What controllers could not do, which is told once.
     complaints: HashSet<String>,
 }
@@ -131,12 +136,13 @@ impl State {
     /// Creates an object, or updates the one of its name.
     pub(super) fn apply(&mut self, kind: Kind, mut object: Json) -> Result<(), Refusal> {
         let key = object.key();
+        validation::validate_metadata(kind, &object).map_err(|cause| invalid(kind, &key, cause))?;
         self.ensure_namespace(object.namespace());
         if kind == Kind::Pod {
             return self.apply_pod(object).map_err(|cause| invalid(kind, &key, cause));
         }
         let earlier = self.store.get(kind, &key);
-        admission::validate(kind, &object, earlier).map_err(|cause| invalid(kind, &key, cause))?;
+        validation::validate(kind, &object, earlier).map_err(|cause| invalid(kind, &key, cause))?;
         match earlier {
             Some(earlier) => object["metadata"]["uid"] = earlier["metadata"]["uid"].clone(),
             // The server takes no status from a manifest, but a node has no other way to say what it has.

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use super::{Removal, State, Timer, Weight};
 use crate::cluster::{AgentIndex, Change, Presence};
 use crate::engine::{AgentSetup, Ledger};
-use crate::kubernetes::objects::admission::UNREACHABLE;
+use crate::kubernetes::objects::admission::{NOT_READY, UNREACHABLE};
 use crate::kubernetes::objects::matching::{self, NO_EXECUTE, NO_SCHEDULE};
 use crate::kubernetes::objects::{Fields, Key, Kind, quantity};
 use crate::model::{Agent, Event, Name, Resources, TaskState};
@@ -46,6 +46,19 @@ pub(crate) fn agent_for(node: &Json) -> Agent {
     }
 }
 
+/// Turns a node's `Ready` condition into the taints that follow from it, and says whether the node is unreachable.
+fn take_readiness(node: &mut Json) -> bool {
+    let conditions = node["status"].remove("conditions").unwrap_or_default();
+    let ready = conditions.items().iter().find(|it| it["type"] == "Ready").map(|it| it["status"].text());
+    let has_taint = |node: &Json, key: &str| node["spec"]["taints"].items().iter().any(|taint| taint["key"] == key);
+    if ready == Some("False") && !has_taint(node, NOT_READY) {
+        for effect in [NO_SCHEDULE, NO_EXECUTE] {
+            node["spec"].append("taints", json!({"key": NOT_READY, "effect": effect}));
+        }
+    }
+    ready == Some("Unknown") || has_taint(node, UNREACHABLE)
+}
+
 impl State {
     /// A node that has not been removed.
     pub(super) fn node_named(&self, name: &str) -> Option<AgentIndex> {
@@ -54,10 +67,14 @@ impl State {
 
     /// Stores the node of the agent that the cluster has just taken in.
     pub(super) fn register_node(&mut self, mut node: Json) {
-        node["status"].or_set("conditions", json!([{"type": "Ready", "status": "True"}]));
+        let presence = if take_readiness(&mut node) { Presence::Unreachable } else { Presence::Up };
         self.store.put(Kind::Node, node);
         self.hosts.push(Host::default());
-        self.edit_node(self.hosts.len() - 1, |_| {});
+        if presence == Presence::Up {
+            self.edit_node(self.hosts.len() - 1, |_| {});
+        } else {
+            self.set_presence(self.hosts.len() - 1, presence);
+        }
     }
 
     pub(crate) fn add_node(&mut self, agent: &AgentSetup) -> Result<(), String> {
@@ -82,7 +99,11 @@ impl State {
         let info = agent_for(&node);
         self.cluster.replace_agent(agent, info.clone());
         self.log(Event::AgentChanged(info));
+        let is_unreachable = take_readiness(&mut node);
         self.edit_node(agent, |old| *old = node);
+        if is_unreachable && self.cluster.agents()[agent].presence.is_member() {
+            self.make_unreachable(agent);
+        }
         Ok(())
     }
 
@@ -113,10 +134,7 @@ impl State {
         self.store.edit(Kind::Node, &name, Weight::Significant, |node| {
             change(node);
             let (is_lost, is_cordoned) = (presence == Presence::Unreachable, node["spec"]["unschedulable"] == true);
-            // A node that a snapshot shows as unreachable keeps those taints.
-            let is_derived = |taint: &Json| {
-                taint["key"] == UNSCHEDULABLE || (taint["key"] == UNREACHABLE && taint["timeAdded"].is_null())
-            };
+            let is_derived = |taint: &Json| taint["key"] == UNSCHEDULABLE || taint["key"] == UNREACHABLE;
             let own = node["spec"]["taints"].items().iter().filter(|taint| !is_derived(taint)).cloned();
             let derived = [
                 (is_cordoned, UNSCHEDULABLE, NO_SCHEDULE),
@@ -191,6 +209,21 @@ impl State {
         self.store.remove(Kind::Node, &name);
         self.log(Event::AgentLost(name));
         Ok(())
+    }
+
+    /// Why a node's kubelet would reject a pod that names the node, and so passes no scheduler.
+    pub(super) fn check_fit(&self, agent: AgentIndex, spec: &Json) -> Result<(), String> {
+        let (info, host) = (&self.cluster.agents()[agent].info, &self.hosts[agent]);
+        let (node, needs) = (self.store.at(Kind::Node, &info.name), quantity::of_pod(spec, "requests"));
+        let room = quantity::amount(&node["status"]["allocatable"]["pods"]) / 1000;
+        let free = info.total.without(&host.used);
+        let cause = match quantity::to_resources(&needs) {
+            _ if !matching::allows_node(spec, node) => "NodeAffinity".into(),
+            _ if host.pods.len() as i128 >= room => "OutOfpods".into(),
+            needs if !free.contains(&needs) => format!("it requests {needs}, and {free} is free"),
+            _ => return Ok(()),
+        };
+        Err(format!("the kubelet of {} would reject it: {cause}", info.name))
     }
 
     pub(crate) fn ledger(&self, agent: AgentIndex) -> Ledger {

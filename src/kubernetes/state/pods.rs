@@ -60,6 +60,7 @@ impl State {
             return Err("the case has passed the limit of 1,000,000 tasks".into());
         }
         self.admit(&mut pod)?;
+        self.node_named(pod["spec"]["nodeName"].text()).map_or(Ok(()), |node| self.check_fit(node, &pod["spec"]))?;
         pod["metadata"]["creationTimestamp"] = timestamp(self.pods_made);
         pod["status"] = json!({"phase": "Pending"});
         self.add_pod(pod, record).map(drop)
@@ -71,7 +72,11 @@ impl State {
         let node = node
             .map(|name| self.node_named(name).ok_or(format!("its node {name} is not in the cluster")))
             .transpose()?;
+        let tolerations = pod["spec"]["tolerations"].items().iter().map(|it| it["tolerationSeconds"].count_or(0));
+        let wait = pod["spec"]["terminationGracePeriodSeconds"].count_or(0) + tolerations.max().unwrap_or(0);
+        self.longest_wait = self.longest_wait.max(Duration::from_secs(wait.min(u32::MAX as usize) as u64));
         let key = self.store.put(Kind::Pod, pod);
+        let is_replacement = record.owner.as_ref().is_some_and(|owner| self.workloads[owner].has_lost_a_pod);
         self.pods_made += 1;
         self.note_member(&key, &record);
         let owners =
@@ -79,6 +84,9 @@ impl State {
         owners.take(2).for_each(|(kind, owner)| self.groups.add(&kind.describe(&owner), &task_name(&key)));
         self.pods.insert(key.clone(), Pod { number: self.pods_made, ..record });
         self.cluster.request(&[task_name(&key)].into(), Origin::Step { number: 0, may_be_job: false }, usize::MAX);
+        if is_replacement {
+            self.cluster.mark_as_replacement(&task_name(&key));
+        }
         self.make_ephemeral_claims(&key);
         if let Some(node) = node {
             let task = self.place(&key, node);
@@ -150,6 +158,7 @@ impl State {
         self.hosts[node].pods.insert(key.clone());
         self.pods.entry(key.clone()).and_modify(|pod| (pod.node, pod.launch) = (Some(node), Some(task)));
         self.plan_eviction(key);
+        self.attach_volumes(key);
         task
     }
 
@@ -230,6 +239,7 @@ impl State {
             None => self.cluster.withdraw_request(&task_name(key)),
         }
         if let Some(object) = self.store.remove(Kind::Pod, key) {
+            self.detach_volumes(&object);
             self.delete_ephemeral_claims(&object);
         }
     }

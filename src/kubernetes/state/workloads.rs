@@ -24,6 +24,8 @@ pub(super) struct Workload {
     pub available: usize,
     /// The tasks of pods that were disrupted, and that nothing has taken the place of.
     pub unreplaced: Vec<Name>,
+    /// Whether a pod of its was disrupted and awaits a successor, so that the next one is a replacement.
+    pub has_lost_a_pod: bool,
     /// Its place in the order of creation.
     pub number: usize,
     pub created: Duration,
@@ -172,6 +174,7 @@ impl State {
             self.workload(&owner).succeeded += 1;
         } else if removal == Removal::Disruption {
             self.workload(&owner).unreplaced.push(task_name(key));
+            self.workload(&owner).has_lost_a_pod = true;
             if owner.0 == Kind::Job {
                 self.note_job_failure(&owner);
             }
@@ -190,12 +193,16 @@ impl State {
         let (kept, retired): (Vec<_>, Vec<_>) =
             std::mem::take(&mut self.workload(owner).unreplaced).into_iter().partition(|it| awaits(self, it));
         retired.iter().for_each(|task| self.cluster.retire(task));
+        self.workload(owner).has_lost_a_pod = !kept.is_empty();
         self.workload(owner).unreplaced = kept;
     }
 
     /// The next name of the form `STEM-0` that no pod has had.
     pub(super) fn next_name(&mut self, namespace: &str, stem: &str) -> String {
         let next = self.next_numbers.entry(key(namespace, stem)).or_default();
+        // A StatefulSet of the same name has a claim on the first numbers.
+        let set = self.store.get(Kind::StatefulSet, &key(namespace, stem));
+        *next = (*next).max(set.map_or(0, |set| set["spec"]["replicas"].count_or(1)));
         loop {
             let name = format!("{stem}-{}", std::mem::replace(next, *next + 1));
             let task = task_name(&key(namespace, &name));
@@ -250,7 +257,16 @@ impl State {
             pod["status"]["conditions"].items().iter().any(|it| it["type"] == "Ready" && it["status"] == "True");
         let (is_running, is_terminating) =
             (pod["status"]["phase"] == "Running", !pod["metadata"]["deletionTimestamp"].is_null());
+        let containers = ["initContainerStatuses", "containerStatuses"].map(|list| pod["status"][list].items());
+        let is_failing = containers
+            .into_iter()
+            .flatten()
+            .map(|it| it["state"]["waiting"]["reason"].text())
+            .any(|reason| reason.contains("BackOff") || reason.contains("Err"));
         let key = self.add_pod(pod, record)?;
+        if let Some(task) = self.pods[&key].launch.filter(|_| is_failing || (is_running && !is_ready)) {
+            self.cluster.set_stalled(task, true);
+        }
         if let Some(task) = self.pods[&key].launch.filter(|_| is_running) {
             let has_check = self.cluster.tasks()[task].readiness_check;
             self.report(

@@ -55,6 +55,7 @@ fn read(node: &Node, files: &Files, profiles: &[Name]) -> Result<Manifests, Diag
     let namespace = namespace.as_deref().unwrap_or(DEFAULT_NAMESPACE);
     let mut reader = Reader { files, namespace, skip: &skip, profiles, read: Manifests::default() };
     reader.take(if is_long { node.nearest("files") } else { node })?;
+    node.get("skip").map_or(Ok(()), |written| reader.check_skipped(written))?;
     reader.read.objects.sort_by_key(|object| object.kind);
     Ok(reader.read)
 }

@@ -166,7 +166,8 @@ fn is_done(cluster: &Cluster, unfinished: &mut Option<Name>) -> bool {
 impl Action for Stabilize {
     fn play(&self, stage: &mut Stage) -> Outcome {
         let start = stage.now();
-        let limit = start + self.length.unwrap_or(self.within()).0;
+        let grace = if self.length.or(self.within).is_none() { stage.plane.longest_wait() } else { Duration::ZERO };
+        let limit = start + self.length.unwrap_or(self.within()).0 + grace;
         let stable_at = |stage: &Stage| {
             let cluster = stage.cluster();
             let awaits = |phase| cluster.next_end(phase).is_some();

@@ -103,7 +103,8 @@ impl Tasks {
                 task.task.is_none() && !(sees_unlaunched(group) && group.describes(task, &describe))
             };
             let waiting: Vec<_> = tasks.extract_if(.., is_other).collect();
-            let are_exempt = group.count().is_some() || (is_rule && group.selector.is_wild());
+            let is_outage = waiting.iter().any(|task| is_missing(group, stage, task));
+            let are_exempt = group.count().is_some() || (is_rule && group.selector.is_wild() && !is_outage);
             let is_empty = tasks.is_empty() && waiting.is_empty();
             let difference = match waiting.first().filter(|_| !are_exempt) {
                 _ if known_to_hold => None,
@@ -151,11 +152,17 @@ fn describes(group: &Group, stage: &Stage, task: &Target) -> bool {
     group.describes(task, &|task, expected| task_view::describe(stage, task, expected, None))
 }
 
+/// Whether a task that waits counts against a rule on states. A replacement does, since its predecessor has left the pattern.
+fn is_missing(group: &Group, stage: &Stage, task: &Target) -> bool {
+    looks_at(group, "state") && stage.cluster().open_request(&task.label).is_some_and(|it| it.is_replacement)
+}
+
 /// Whether a pattern of a rule holds, by its running counts.
 fn holds_by_running_counts(group: &Group, stage: &Stage, running: &mut RunningCounts) -> bool {
     let counts = running.update(stage, &group.selector, |task| match task.task {
         Some(_) => Some(if describes(group, stage, task) { "described" } else { "other" }.into()),
-        None => (sees_unlaunched(group) && describes(group, stage, task)).then(|| "described".into()),
+        None if sees_unlaunched(group) && describes(group, stage, task) => Some("described".into()),
+        None => is_missing(group, stage, task).then(|| "other".into()),
     });
     let count = |class| counts.by_class.get(class).copied().unwrap_or_default();
     group.holds_of(count("described"), count("other"), true)
