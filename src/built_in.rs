@@ -4,7 +4,7 @@ use crate::engine::Schedulers;
 
 impl Schedulers {
     /// With the feature `schedulers`: `capacity`, `service` and `scripted`. With `adapters`: `process` and `mesos`.
-    /// With `kubernetes`: `kubernetes`.
+    /// With `kubernetes` and `yarn`: those of the same names.
     pub fn built_in() -> Self {
         let each: [Self; _] = [
             #[cfg(feature = "schedulers")]
@@ -17,6 +17,8 @@ impl Schedulers {
             crate::adapters::schedulers(),
             #[cfg(feature = "kubernetes")]
             Self::of(crate::kubernetes::Kubernetes::default()),
+            #[cfg(feature = "yarn")]
+            Self::of(crate::yarn::Yarn::default()),
         ];
         each.into_iter().fold(Self::new(), Self::with)
     }

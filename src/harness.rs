@@ -28,9 +28,9 @@ use crate::spec::Diagnostic;
 /// }
 /// ```
 pub fn harness(schedulers: impl Into<Schedulers>, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
-    let (arguments, started) = (Arguments::from_args(), Instant::now());
+    let (arguments, started, schedulers) = (Arguments::from_args(), Instant::now(), schedulers.into());
     let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
-    let mut suite = Suite::load(schedulers.into(), &only_file(&arguments, &paths).map_or(paths, |file| vec![file]));
+    let mut suite = Suite::load(schedulers.clone(), &only_file(&arguments, &paths).map_or(paths, |file| vec![file]));
     let nextest_test = arguments.filter.as_deref().filter(|_| env::var_os("NEXTEST").is_some());
     let mut reports = if arguments.list { Destinations::default() } else { asked_reports(nextest_test) };
     let mut report_errors = reports.prepare(&suite);
@@ -55,6 +55,7 @@ pub fn harness(schedulers: impl Into<Schedulers>, paths: impl IntoIterator<Item 
         trials.push(trial);
     }
     let conclusion = libtest_mimic::run(&arguments, trials);
+    schedulers.end_run();
     if arguments.list {
         return conclusion.exit_code();
     }
@@ -81,9 +82,14 @@ fn nothing_runs(arguments: &Arguments, suite: &Suite) -> Option<Diagnostic> {
     Some(error)
 }
 
+fn has_more_to_say(case: &CaseRecord) -> bool {
+    case.findings.is_some() || !case.notices.is_empty()
+}
+
 fn print_what_libtest_cannot(run: &Run, errors: &[Diagnostic]) {
-    for case in run.cases.iter().filter(|case| case.findings.is_some() && !case.outcome.is_bad()) {
-        eprintln!("{}", plain(|terminal| terminal.case(case)));
+    let mut passed = run.cases.iter().filter(|case| has_more_to_say(case) && !case.outcome.is_bad()).peekable();
+    if passed.peek().is_some() {
+        eprintln!("{}", plain(|terminal| passed.try_for_each(|case| terminal.case(case))));
     }
     if !errors.is_empty() {
         eprintln!("{}", plain_errors(errors));
@@ -128,7 +134,7 @@ struct Shared {
 
 impl Shared {
     fn new(reports: &Destinations) -> Self {
-        let options = Options { jobs: 1, trace: reports.wants_trace(), ..Options::default() };
+        let options = Options { jobs: 1, is_whole_run: false, trace: reports.wants_trace(), ..Options::default() };
         #[cfg(feature = "adapters")]
         if reports.wants_record() {
             let interrupt = Arc::clone(&options.interrupt);
@@ -148,7 +154,7 @@ impl Shared {
                 CaseOutcome::NotRun if options.is_interrupted() => Ok(Completion::ignored_with("interrupted")),
                 _ => Err(format!("\n{}", plain(|terminal| terminal.details(&record))).into()),
             };
-            if shared.keeps_all || completion.is_err() || record.findings.is_some() {
+            if shared.keeps_all || completion.is_err() || has_more_to_say(&record) {
                 locked(&shared.records).insert(index, record);
             }
             completion

@@ -29,6 +29,8 @@ mod run;
 pub mod schedulers;
 mod spec;
 pub mod steps;
+#[cfg(feature = "yarn")]
+mod yarn;
 
 #[cfg(feature = "cli")]
 pub use cli::cli;

@@ -27,28 +27,39 @@ fn the_step_reference_is_up_to_date() {
     snapbox::assert_data_eq!(reference(), committed.raw());
 }
 
-fn is_on_kubernetes(spec: &str) -> bool {
-    spec.lines().any(|line| line == "scheduler: kubernetes")
+/// The real program that a spec needs, if any.
+fn needs(spec: &str) -> Option<&'static str> {
+    let names = |name: &&str| {
+        spec.lines().any(|line| line == format!("scheduler: {name}") || line.starts_with(&format!("  {name}:")))
+    };
+    ["kubernetes", "yarn"].into_iter().find(names)
 }
 
 #[test]
 fn every_example_of_a_step_uses_it_and_passes() {
-    check_step_examples(false);
+    check_step_examples(None);
 }
 
 #[test]
 fn every_whole_spec_in_the_manual_passes() {
-    check_whole_specs(false);
+    check_whole_specs(None);
 }
 
 #[test]
 #[ignore = "needs kube-scheduler"]
 fn the_examples_on_kubernetes_pass() {
-    check_step_examples(true);
-    check_whole_specs(true);
+    check_step_examples(Some("kubernetes"));
+    check_whole_specs(Some("kubernetes"));
 }
 
-fn check_step_examples(on_kubernetes: bool) {
+#[test]
+#[ignore = "needs Hadoop"]
+fn the_examples_on_yarn_pass() {
+    check_step_examples(Some("yarn"));
+    check_whole_specs(Some("yarn"));
+}
+
+fn check_step_examples(program: Option<&str>) {
     let (project, reference, mut count) = (Project::empty(), reference(), 0);
     project.write("framework.py", include_str!("../examples/mesos/framework.py"));
     let pod = "{metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web}]}}";
@@ -63,7 +74,7 @@ fn check_step_examples(on_kubernetes: bool) {
                 assert!(example.contains(name), "the example of `{name}` does not use it");
                 let spec =
                     if has_key(example, "scheduler") { example.into() } else { format!("{setup}steps:\n{example}") };
-                if is_on_kubernetes(&spec) == on_kubernetes {
+                if needs(&spec) == program {
                     project.write(&format!("specs/{number}-{name}.yaml"), spec.replace("web.yaml", "../web.yaml"));
                 }
                 count += 1;
@@ -74,23 +85,24 @@ fn check_step_examples(on_kubernetes: bool) {
     project.run(&["run"]).exits(0);
 }
 
-fn check_whole_specs(on_kubernetes: bool) {
+fn check_whole_specs(program: Option<&str>) {
     let project = Project::with(&[("_web.yaml", include_str!("../examples/kubernetes/deploy/web.yaml"))]);
     // The programs that the pages on the adapters start.
-    for program in files_in("examples", "py") {
-        project.write(program.file_name().unwrap().to_str().unwrap(), std::fs::read(&program).unwrap());
+    for file in files_in("examples", "py") {
+        project.write(file.file_name().unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());
+    }
+    for file in files_in("examples/queue_gate/conf", "xml") {
+        project.write(&format!("conf/{}", file.file_name().unwrap().display()), std::fs::read(&file).unwrap());
     }
     let pages = files_in("docs", "md").into_iter().chain(files_in("README.md", "md"));
     for page in pages.filter(|page| !page.ends_with("steps.md")) {
         let text = std::fs::read_to_string(&page).unwrap();
         let is_whole =
             |block: &&str| has_key(block, "scheduler") && (has_key(block, "steps") || has_key(block, "explore"));
-        for (number, block) in
-            yaml_blocks(&text).filter(is_whole).filter(|it| is_on_kubernetes(it) == on_kubernetes).enumerate()
-        {
+        for (number, block) in yaml_blocks(&text).filter(is_whole).filter(|it| needs(it) == program).enumerate() {
             project.write(
                 &format!("{}-{number}.yaml", page.file_stem().unwrap().display()),
-                block.replace("deploy/web.yaml", "specs/_web.yaml"),
+                block.replace("deploy/web.yaml", "specs/_web.yaml").replace("../conf", "conf"),
             );
         }
     }

@@ -5,14 +5,15 @@ use std::fs;
 use walkdir::WalkDir;
 
 /// Each module of `src` may use only those on earlier lines. Those on one line do not use each other.
-const LAYERS: [&[&str]; 13] = [
+const LAYERS: [&[&str]; 14] = [
     &["model"],
     &["spec", "cluster"],
     &["engine"],
     &["steps"],
     &["master", "play"],
     &["adapters", "explore"],
-    &["schedulers", "kubernetes"],
+    &["schedulers"],
+    &["kubernetes", "yarn"],
     &["built_in"],
     &["run"],
     &["report"],

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::io;
 use std::os::fd::OwnedFd;
-use std::process::{ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
@@ -54,10 +54,10 @@ pub(crate) struct Child {
 
 impl Child {
     /// Captures standard error, and standard output too unless the caller takes it. Needs a runtime.
-    pub(crate) fn start(program: &Program, stdin: Stdio, stdout: Option<OwnedFd>) -> io::Result<Self> {
+    pub(crate) fn start(mut command: Command, stdin: Stdio, stdout: Option<OwnedFd>) -> io::Result<Self> {
         let (stderr, printed) = pipe_out()?;
         let stdout = stdout.map_or_else(|| stderr.try_clone(), Ok)?;
-        let group = Group::start(program.command().stdin(stdin).stdout(stdout).stderr(stderr))?;
+        let group = Group::start(command.stdin(stdin).stdout(stdout).stderr(stderr))?;
         let buffer = vec![0; READ_BYTES].into();
         Ok(Self { group, printed, buffer, tail: VecDeque::new(), is_cut: false, bytes_this_step: 0 })
     }

@@ -8,6 +8,7 @@ mod mesos;
 #[cfg(test)]
 mod mutations;
 mod numbers;
+pub(crate) mod pool;
 mod process;
 pub(crate) mod program;
 pub(crate) mod threads;

@@ -29,6 +29,9 @@ pub(super) enum Template {
     /// Your manifests and your scheduler configuration, on a real kube-scheduler.
     #[cfg(feature = "kubernetes")]
     Kubernetes,
+    /// Your capacity-scheduler.xml, on Hadoop's own scheduler.
+    #[cfg(feature = "yarn")]
+    Yarn,
 }
 
 macro_rules! example {
@@ -68,6 +71,14 @@ impl Template {
                 example!("kubernetes", "specs/availability.yaml"),
                 example!("kubernetes", "specs/packing.yaml"),
             ],
+            #[cfg(feature = "yarn")]
+            Self::Yarn => &[
+                example!("queue_gate", "pom.xml"),
+                example!("queue_gate", "conf/capacity-scheduler.xml"),
+                example!("queue_gate", "conf/yarn-site.xml"),
+                example!("queue_gate", "specs/_production.yaml"),
+                example!("queue_gate", "specs/policies.yaml"),
+            ],
         }
     }
 }
@@ -98,7 +109,11 @@ pub(super) fn init(schedulers: &Schedulers, arguments: &InitArguments) -> Result
     }
     let written: String = names.iter().map(|name| format!("wrote {name}\n")).collect();
     let place = if folder == Path::new(".") { String::new() } else { format!(" in {}", folder.display()) };
-    let next = if is_rust { "`cargo test`, or `cargo run -- run`" } else { "`schedspec run`" };
+    let next = match names.first() {
+        Some(&MANIFEST) => "`cargo test`, or `cargo run -- run`",
+        Some(&"pom.xml") => "`mvn dependency:copy-dependencies` if this machine has no Hadoop, then `schedspec run`",
+        _ => "`schedspec run`",
+    };
     Ok(format!("{written}\nNext{place}: {next}\n"))
 }
 

@@ -6,11 +6,8 @@ use serde_json::Value as Json;
 
 use super::configured::{self, Steps};
 use super::keywords::{alternatives, description, in_place, required, types};
-use crate::engine::{Manual, Schedulers, StepKind, Syntax};
+use crate::engine::{Manual, SchedulerKind, Schedulers, StepKind, Syntax};
 use crate::spec::{Diagnostic, IN_PLACE};
-
-/// The scheduler that the examples of the steps for every scheduler run under.
-const EXAMPLE_SCHEDULER: &str = "capacity";
 
 const INTRODUCTION: &str = "\
 # Steps
@@ -29,11 +26,10 @@ struct Section<'a> {
 }
 
 fn sections<'a>(schedulers: &'a Schedulers, configured: &Steps) -> Vec<Section<'a>> {
-    let example = schedulers.iter().find(|kind| kind.name() == EXAMPLE_SCHEDULER);
-    let example_setup = example.map_or("", |kind| kind.manual().example_setup);
     let section = |name, summary, steps: &[StepKind]| {
-        // An example that is a whole spec needs no set-up.
-        let example_setup = if steps.iter().all(|it| it.example.contains("\nscheduler:")) { "" } else { example_setup };
+        // The examples run under the first scheduler that has these steps.
+        let has_them = |kind: &&dyn SchedulerKind| kind.back_end().steps.iter().any(|own| std::ptr::eq(*own, steps));
+        let example_setup = schedulers.iter().find(has_them).map_or("", |kind| kind.manual().example_setup);
         let manual = Manual { summary, example_setup, configuration: None };
         Section { name, manual, steps: steps.iter().map(StepKind::syntax).collect() }
     };
@@ -151,9 +147,11 @@ pub(super) fn markdown(schedulers: &Schedulers) -> String {
         format!("| [{name}](#{}) | {} |\n", name.to_lowercase().replace(' ', "-"), steps.join(", "))
     });
     parts.push("| Scheduler | Steps |\n|---|---|\n".to_owned() + &contents.collect::<String>());
+    let mut shown = foldhash::HashSet::default();
     for section in &sections {
         parts.push(Style::Markdown.scheduler(format!("## {}", section.name), section.manual));
-        parts.extend(section.steps.iter().map(|step| Style::Markdown.step(format!("### {}", step.name), step)));
+        let steps = section.steps.iter().map(|step| Style::Markdown.step(format!("### {}", step.name), step));
+        parts.extend(steps.filter(|text| shown.insert(text.clone())));
     }
     paragraphs(parts)
 }

@@ -117,7 +117,7 @@ impl Context {
         self.kind.portable_step(name, argument)
     }
 
-    #[cfg(feature = "kubernetes")]
+    #[cfg(any(feature = "kubernetes", feature = "yarn"))]
     pub(crate) fn files(&self) -> &Files {
         &self.library.files
     }

@@ -49,7 +49,7 @@ pub(crate) use setup::{AgentSetup, AgentSpec, Clock, ClusterSpec, check_amounts}
 pub(crate) use stage::Stage;
 pub(crate) use step::{Action, Body, Claims, Expectation, Step, StepKind, Syntax};
 pub use traits::{OfferFrom, Question, Refers, Request};
-pub(crate) use transcript::{FEW_MESSAGES, Fate, Message, Recording, Transcript};
+pub(crate) use transcript::{FEW_MESSAGES, Fate, Message, Notice, Recording, Transcript};
 pub(crate) use unclaimed::Unclaimed;
 pub(crate) use violation::{Invariant, Violation};
 pub(crate) use watcher::{Asked, Watcher};

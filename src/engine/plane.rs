@@ -21,6 +21,12 @@ pub(crate) enum SchedulerError {
     Broken(String),
 }
 
+impl SchedulerError {
+    pub(crate) fn undeclared(step: &str) -> Self {
+        Self::Broken(format!("the scheduler does not declare `{step}`"))
+    }
+}
+
 impl From<Refusal> for SchedulerError {
     fn from(refusal: Refusal) -> Self {
         Self::Refused(refusal)
@@ -62,6 +68,13 @@ pub(crate) struct Ledger {
     pub used: Pool,
     /// The ids of its volumes.
     pub volumes: Vec<Name>,
+}
+
+impl Ledger {
+    #[cfg(any(feature = "kubernetes", feature = "yarn"))]
+    pub(crate) fn without_offers(total: &crate::model::Resources, used: &crate::model::Resources) -> Self {
+        Self { idle: total.without(used).into(), used: used.clone().into(), ..Self::default() }
+    }
 }
 
 /// A back end in play. Its own steps get at the rest of it through [`Stage::plane_as`](super::Stage::plane_as).

@@ -76,7 +76,7 @@ pub(crate) trait SchedulerKind: Send + Sync {
         &[]
     }
 
-    /// Ends what it has started ahead of time.
+    /// Ends the children that it keeps between cases.
     fn end_run(&self) {}
 
     /// Whether a configuration can declare steps that [`Self::steps`] does not list.
@@ -169,6 +169,10 @@ impl Schedulers {
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &dyn SchedulerKind> + Clone {
         self.0.iter().map(Arc::as_ref)
+    }
+
+    pub(crate) fn end_run(&self) {
+        self.iter().for_each(SchedulerKind::end_run);
     }
 
     /// Each back end of these schedulers, once.

@@ -67,6 +67,17 @@ impl Body {
         Ok(Self::Action(Box::new(action)))
     }
 
+    /// An action that is just a function.
+    pub(crate) fn playing(play: impl Fn(&mut Stage) -> Outcome + Send + Sync + 'static) -> Result<Self, Diagnostic> {
+        struct Play<F>(F);
+        impl<F: Fn(&mut Stage) -> Outcome + Send + Sync> Action for Play<F> {
+            fn play(&self, stage: &mut Stage) -> Outcome {
+                self.0(stage)
+            }
+        }
+        Self::action(Play(play))
+    }
+
     pub(crate) fn expectation(expectation: impl Expectation + 'static) -> Result<Self, Diagnostic> {
         Ok(Self::Expectation(Box::new(expectation)))
     }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::Violation;
 use crate::cluster::{Cluster, Counter, Mark, Marks};
 use crate::model::{Call, CallKind, Event, Name, Refusal};
+use crate::spec::Diagnostic;
 
 const MANY_MESSAGES: usize = 10_000;
 /// Enough for any report. A batch of offers is large, and keeping many would cost more than playing them.
@@ -71,8 +72,17 @@ pub(crate) struct Recording {
     pub news: bool,
 }
 
+/// Something that a report says of a case, however that ends.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Notice {
+    /// Whether it is probably a mistake, and not just worth knowing.
+    pub is_warning: bool,
+    pub text: Diagnostic,
+}
+
 #[derive(Default)]
 pub(crate) struct Transcript {
+    pub notices: Vec<Notice>,
     pub recording: Recording,
     /// Where the latest action began.
     pub start: Mark,
@@ -117,6 +127,13 @@ impl Transcript {
         if let Call::Kill(named) = call {
             cluster.kills.push(cluster.mark(), cluster.target(&named.task));
         }
+    }
+
+    /// Counts and logs a call that has arrived.
+    #[cfg(any(feature = "kubernetes", feature = "yarn"))]
+    pub(crate) fn log_call(&mut self, call: Call, cluster: &mut Cluster) {
+        self.count_call(&call, cluster);
+        self.log(cluster, Message::Call(call, Fate::Arrived));
     }
 
     pub(crate) fn note_violation(&mut self, violation: Violation) {

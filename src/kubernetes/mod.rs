@@ -28,15 +28,8 @@ static BACK_END: BackEnd = BackEnd {
     }),
 };
 
-fn refuse_keys(node: &Node, is_foreign: impl Fn(&str) -> bool) -> Result<(), Diagnostic> {
-    match node.entries().unwrap_or_default().iter().find(|(key, _)| is_foreign(key.text())) {
-        Some((key, _)) => Err(key.error(format!("`{}` has no meaning on Kubernetes", key.text()))),
-        None => Ok(()),
-    }
-}
-
 fn check_node_keys(node: &Node) -> Result<(), Diagnostic> {
-    refuse_keys(node, |key| matches!(key, "ports" | "label"))?;
+    node.refuse_keys("Kubernetes", |key| matches!(key, "ports" | "label"))?;
     let mut taints = node.get("taints").into_iter().flat_map(Node::one_or_many).filter(|it| !it.is_null());
     taints.try_for_each(|taint| matching::taint(taint.text()).map(drop).map_err(|cause| taint.error(cause)))
 }
@@ -44,8 +37,8 @@ fn check_node_keys(node: &Node) -> Result<(), Diagnostic> {
 fn check_step(step: &str, node: &Node) -> Result<(), Diagnostic> {
     match step {
         "change_agent" => check_node_keys(node),
-        "send_status" => refuse_keys(node, |key| key == "force"),
-        "expect_calls" => refuse_keys(node, |key| !matches!(key, "launch" | "kill")),
+        "send_status" => node.refuse_keys("Kubernetes", |key| key == "force"),
+        "expect_calls" => node.refuse_keys("Kubernetes", |key| !matches!(key, "launch" | "kill")),
         _ => Ok(()),
     }
 }

@@ -49,10 +49,6 @@ impl ControlPlane for Plane {
 
 impl Explorable for Plane {}
 
-fn undeclared(step: &str) -> SchedulerError {
-    SchedulerError::Broken(format!("the scheduler does not declare `{step}`"))
-}
-
 impl SchedulerControl for Plane {
     fn start(&mut self) -> Result<(), SchedulerError> {
         self.check_last()?;
@@ -71,11 +67,11 @@ impl SchedulerControl for Plane {
     }
 
     fn request(&mut self, step: &str, _: &Parsed) -> Result<(), SchedulerError> {
-        Err(undeclared(step))
+        Err(SchedulerError::undeclared(step))
     }
 
     fn ask(&mut self, step: &str, _: &Arguments) -> Result<Json, SchedulerError> {
-        Err(undeclared(step))
+        Err(SchedulerError::undeclared(step))
     }
 
     fn why(&mut self, task: &str) -> Result<Option<String>, SchedulerError> {

@@ -227,7 +227,7 @@ impl<S: Scheduler, C> Instance for Running<S, C> {
     fn ask(&mut self, step: &str, arguments: &Arguments, driver: &mut dyn Driver) -> Result<Json, SchedulerError> {
         let at = self.definition.steps.iter().position(|declared| declared.name == step);
         at.and_then(|at| (self.definition.handlers[at])(&mut self.scheduler, arguments, driver))
-            .unwrap_or_else(|| Err(SchedulerError::Broken(format!("the scheduler does not declare `{step}`"))))
+            .unwrap_or_else(|| Err(SchedulerError::undeclared(step)))
     }
 
     fn why(&mut self, task: &str, _: &mut dyn Driver) -> Result<Option<String>, SchedulerError> {

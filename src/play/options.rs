@@ -13,6 +13,8 @@ pub(crate) struct Options {
     pub check_only: bool,
     /// Runs cases in spite of `skip`.
     pub run_skipped: bool,
+    /// Whether no cases follow, so that children which are kept between cases can be ended.
+    pub is_whole_run: bool,
     /// Records what a timeline needs.
     pub trace: bool,
     /// For `--update`: plays on past expectations that do not hold, lists them as `mismatches`, and does not explore.
@@ -34,6 +36,7 @@ impl Default for Options {
             fail_fast: false,
             check_only: false,
             run_skipped: false,
+            is_whole_run: true,
             trace: false,
             survey: false,
             watchdog: Duration::from_secs(10),

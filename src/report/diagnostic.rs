@@ -3,6 +3,7 @@
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::printable;
+use crate::engine::Notice;
 use crate::spec::{Diagnostic, Span};
 
 const MOST_LINES: usize = 6;
@@ -26,8 +27,16 @@ fn excerpt<'a>(span: &'a Span, kind: AnnotationKind, label: Option<&'a str>) -> 
 }
 
 pub(super) fn render(error: &Diagnostic, colour: bool) -> String {
+    render_as(Level::ERROR, error, colour)
+}
+
+pub(super) fn render_notice(notice: &Notice, colour: bool) -> String {
+    render_as(if notice.is_warning { Level::WARNING } else { Level::NOTE }, &notice.text, colour)
+}
+
+fn render_as(level: Level, error: &Diagnostic, colour: bool) -> String {
     let mut lines = error.message.lines();
-    let mut group = Group::with_title(Level::ERROR.primary_title(printable(lines.next().unwrap_or_default())));
+    let mut group = Group::with_title(level.primary_title(printable(lines.next().unwrap_or_default())));
     group = group.elements(error.span.iter().map(|span| excerpt(span, AnnotationKind::Primary, None)));
     group = group.elements(error.related.iter().map(|(span, why)| excerpt(span, AnnotationKind::Context, Some(why))));
     let notes = lines.chain(error.notes.iter().flat_map(|note| note.lines())).filter(|note| !note.trim().is_empty());

@@ -38,10 +38,24 @@ fn in_workspace(path: &Path) -> PathBuf {
 
 pub(super) fn annotate(run: &Run, out: &mut impl Write) -> io::Result<()> {
     let of_cases = run.cases.iter().flat_map(|case| faults(case).iter().map(|error| (case.id.as_str(), error)));
+    let errors = run.errors.iter().map(|error| ("schedspec", error)).chain(of_cases);
+    annotate_as("error", errors, out)?;
+    let warnings = run.cases.iter().flat_map(|case| &case.notices).filter(|notice| notice.is_warning);
+    annotate_as("warning", warnings.map(|notice| ("schedspec", &notice.text)), out)?;
+    if run.verdict() == Verdict::Interrupted {
+        writeln!(out, "::error title=schedspec::the run was interrupted")?;
+    }
+    out.flush()
+}
+
+fn annotate_as<'a>(
+    level: &str,
+    all: impl Iterator<Item = (&'a str, &'a Diagnostic)>,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let mut seen = foldhash::HashSet::default();
-    let all = run.errors.iter().map(|error| ("schedspec", error)).chain(of_cases);
     for (title, error) in all.filter(|(_, error)| seen.insert(error.to_string())).take(MOST_FAULTS) {
-        write!(out, "::error ")?;
+        write!(out, "::{level} ")?;
         if let Some(span) = &error.span {
             let file = in_workspace(span.path()).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             write!(out, "file={},line={},col={},", escaped_property(&file), span.line(), span.column())?;
@@ -50,10 +64,7 @@ pub(super) fn annotate(run: &Run, out: &mut impl Write) -> io::Result<()> {
         let message = lines.map(printable).collect::<Vec<_>>().join("\n");
         writeln!(out, "title={}::{}", escaped_property(title), escaped(&message))?;
     }
-    if run.verdict() == Verdict::Interrupted {
-        writeln!(out, "::error title=schedspec::the run was interrupted")?;
-    }
-    out.flush()
+    Ok(())
 }
 
 /// A code block that nothing in the text can close.

@@ -113,6 +113,10 @@ pub(super) struct Case<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     skip_reason: Option<&'a str>,
     errors: Vec<Error<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<Error<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<Error<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     failure: Option<Failed<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -129,7 +133,11 @@ impl<'a> Case<'a> {
             CaseOutcome::Skipped(reason) => ("skipped", Some(reason.as_str())),
             CaseOutcome::NotRun => ("not_run", None),
         };
+        let notices =
+            |warns| case.notices.iter().filter(|it| it.is_warning == warns).map(|it| Error::of(&it.text)).collect();
         Self {
+            warnings: notices(true),
+            notes: notices(false),
             id: &case.id,
             place: Place::of(&case.span),
             tags: &case.tags,

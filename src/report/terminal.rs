@@ -24,7 +24,7 @@ pub(crate) struct Terminal<W> {
     /// Whether an exploration shows how often each move happened.
     pub all_moves: bool,
     colour: bool,
-    /// Load errors that have been shown, which every case of a matrix may repeat.
+    /// Load errors and notices that have been shown, which every case of a matrix may repeat.
     shown: foldhash::HashSet<String>,
 }
 
@@ -88,6 +88,11 @@ impl<W: Write> Terminal<W> {
 
     /// What went wrong in a case, and what its exploration found.
     pub(super) fn explanation(&mut self, case: &CaseRecord) -> io::Result<()> {
+        for notice in &case.notices {
+            if self.shown.insert(notice.text.to_string()) {
+                writeln!(self.out, "{}\n", diagnostic::render_notice(notice, self.colour))?;
+            }
+        }
         case.findings.iter().try_for_each(|findings| self.findings(findings))?;
         match &case.outcome {
             CaseOutcome::Invalid(errors) => self.errors(errors),

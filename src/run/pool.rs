@@ -120,7 +120,7 @@ pub(crate) fn run_cases(
         drop(results);
         progress(&records[reported..]);
         if is_over {
-            shared.cases.iter().take(1).flat_map(|case| case.library.schedulers.iter()).for_each(|kind| kind.end_run());
+            shared.cases.iter().take(1).filter(|_| options.is_whole_run).for_each(|it| it.library.schedulers.end_run());
             return records;
         }
         results = locked(&shared.results);

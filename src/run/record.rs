@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::engine::{Failure, Step, Stop};
+use crate::engine::{Failure, Notice, Step, Stop};
 use crate::explore::Findings;
 use crate::model::Name;
 use crate::play::{Case, Evidence, Plan, Played, Trace};
@@ -80,6 +80,7 @@ pub struct CaseRecord {
     pub steps: Vec<StepRecord>,
     /// The real time that it took.
     pub elapsed: Duration,
+    pub(crate) notices: Vec<Notice>,
     pub(crate) evidence: Option<Box<Evidence>>,
     pub(crate) trace: Option<Box<Trace>>,
     pub(crate) findings: Option<Box<Findings>>,
@@ -149,6 +150,7 @@ impl CaseRecord {
             outcome,
             steps: Vec::new(),
             elapsed: Duration::ZERO,
+            notices: Vec::new(),
             evidence: None,
             trace: None,
             findings: None,

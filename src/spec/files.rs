@@ -89,6 +89,10 @@ impl Files {
 
     fn read(&self, path: &Path) -> Result<Arc<Fragment>, Diagnostic> {
         let source = self.source(path)?;
+        if ["<?xml", "<configuration", "<!--"].iter().any(|start| source.text.trim_start().starts_with(start)) {
+            let error = Diagnostic::new(format!("{} is XML, and only YAML and JSON are read here", path.display()));
+            return Err(error.with_help("to run Hadoop's own files, write `scheduler: {yarn: {config: FILE}}`"));
+        }
         let identity = path.canonicalize().map_err(|cause| unreadable(path, cause))?;
         match parse(source)?.as_slice() {
             [root] => Ok(Arc::new(Fragment { root: root.clone(), identity })),

@@ -195,6 +195,15 @@ impl Node {
         }
     }
 
+    /// Refuses the keys of this map that mean nothing on some system.
+    #[cfg(any(feature = "kubernetes", feature = "yarn"))]
+    pub(crate) fn refuse_keys(&self, system: &str, is_foreign: impl Fn(&str) -> bool) -> Result<(), Diagnostic> {
+        match self.entries().unwrap_or_default().iter().find(|(key, _)| is_foreign(key.text())) {
+            Some((key, _)) => Err(key.error(format!("`{}` has no meaning on {system}", key.text()))),
+            None => Ok(()),
+        }
+    }
+
     pub(crate) fn unknown_key<T: AsRef<str>>(&self, valid: impl IntoIterator<Item = T>) -> Diagnostic {
         let error = Diagnostic::unknown("key", self.text(), valid).at(&self.span);
         match self.text().split_once(':') {

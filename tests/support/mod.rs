@@ -70,7 +70,9 @@ impl Project {
         let mut command = Command::new(program.as_ref());
         let outer = ["GITHUB_", "NEXTEST", "SCHEDSPEC_", "CLICOLOR", "NO_COLOR"];
         for (name, _) in std::env::vars_os() {
-            if outer.iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            if outer.iter().any(|prefix| name.to_string_lossy().starts_with(prefix))
+                && name != "SCHEDSPEC_YARN_CLASSPATH"
+            {
                 command.env_remove(name);
             }
         }

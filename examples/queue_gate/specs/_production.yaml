@@ -1,5 +1,5 @@
 scheduler:
-  capacity: {from: ../queues.yaml}
+  yarn: {config: ../conf}
 cluster:
   agents:
     node: {count: 10, cpus: 10, mem: 100GiB}

@@ -35,7 +35,7 @@ impl Link {
         let program = prepared.program.with_master(&address);
         let start = || {
             let (stdin, input) = child::pipe_in()?;
-            Ok((Child::start(&program, stdin.try_clone()?.into(), None)?, stdin, input))
+            Ok((Child::start(program.command(), stdin.try_clone()?.into(), None)?, stdin, input))
         };
         let (child, stdin, input) = start().map_err(|error| child::cannot_start(&program, &error))?;
         Ok((Self { session: Session::new(port, prepared.naming), child, address, ended: None, arrivals, stdin }, input))

@@ -105,7 +105,7 @@ pub(super) fn portable(step: &str, argument: &Node) -> Option<Yaml> {
 pub(super) async fn run(program: Program, timeout: Duration) -> Result<Printed, SchedulerError> {
     let start = || {
         let (stdout, ours) = child::pipe_out()?;
-        Ok((Child::start(&program, Stdio::null(), Some(stdout))?, ours))
+        Ok((Child::start(program.command(), Stdio::null(), Some(stdout))?, ours))
     };
     let (mut child, stdout) = start().map_err(|error| child::cannot_start(&program, &error))?;
     let (who, mut bytes) = (format!("`{}`", program.name()), Vec::new());

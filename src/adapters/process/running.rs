@@ -102,7 +102,7 @@ impl Running {
         let spawn = || {
             let _entered = runtime.enter();
             let ((stdin, input), (stdout, output)) = (child::pipe_in()?, child::pipe_out()?);
-            let child = Child::start(&prepared.program, stdin.into(), Some(stdout))?;
+            let child = Child::start(prepared.program.command(), stdin.into(), Some(stdout))?;
             Ok((child, Lines { input, output: BufReader::with_capacity(64 << 10, output), turn: 0, calls: 0 }))
         };
         let (child, lines) = spawn().map_err(|error| child::cannot_start(&prepared.program, &error))?;

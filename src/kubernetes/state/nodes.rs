@@ -227,11 +227,6 @@ impl State {
     }
 
     pub(crate) fn ledger(&self, agent: AgentIndex) -> Ledger {
-        let used = &self.hosts[agent].used;
-        Ledger {
-            idle: self.cluster.agents()[agent].info.total.without(used).into(),
-            used: used.clone().into(),
-            ..Ledger::default()
-        }
+        Ledger::without_offers(&self.cluster.agents()[agent].info.total, &self.hosts[agent].used)
     }
 }

@@ -4,7 +4,7 @@ use hyper::StatusCode;
 use serde_json::Value as Json;
 
 use super::{Removal, State, Weight};
-use crate::engine::{Fate, Invariant, Message};
+use crate::engine::Invariant;
 use crate::kubernetes::objects::{Fields, Key, Kind, key, merge, task_name};
 use crate::model::{Call, Task};
 
@@ -43,7 +43,7 @@ impl State {
         match (kind, write) {
             (Kind::Pod, Write::Bind { node }) => return self.bind(object, &node),
             (Kind::Pod, Write::Delete) if self.is_live(object) => {
-                self.log_call(Call::Kill(task_name(object).as_str().into()));
+                self.transcript.log_call(Call::Kill(task_name(object).as_str().into()), &mut self.cluster);
                 self.delete_pod(object, Removal::Disruption);
             }
             (Kind::Pod, Write::Delete) => {}
@@ -64,11 +64,6 @@ impl State {
             _ => return Err(StatusCode::METHOD_NOT_ALLOWED),
         }
         Ok(())
-    }
-
-    fn log_call(&mut self, call: Call) {
-        self.transcript.count_call(&call, &mut self.cluster);
-        self.transcript.log(&self.cluster, Message::Call(call, Fate::Arrived));
     }
 
     fn bind(&mut self, pod: &Key, node: &str) -> Result<(), StatusCode> {
@@ -98,7 +93,7 @@ impl State {
             let help = "a kubelet would refuse the pod: keep the NodeResourcesFit filter on";
             self.transcript.note_violation(Invariant::Overcommit.broken(cause, help));
         }
-        self.log_call(Call::Launch(Box::new(Task::new(name, node, needs))));
+        self.transcript.log_call(Call::Launch(Box::new(Task::new(name, node, needs))), &mut self.cluster);
         Ok(())
     }
 }

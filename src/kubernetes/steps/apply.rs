@@ -5,9 +5,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value as Json, json};
 
-use super::{action, allowing_refusal, example, state};
+use super::{allowing_refusal, example, state};
 use crate::engine::matcher::schema_of;
-use crate::engine::{Body, Context, StepKind, Syntax};
+use crate::engine::{Body, Context, Notice, StepKind, Syntax};
 use crate::kubernetes::KubeScheduler;
 use crate::kubernetes::objects::manifest::{Manifests, Reader};
 use crate::kubernetes::objects::{DEFAULT_NAMESPACE, Fields, Kind};
@@ -85,9 +85,9 @@ fn compile(node: &Node, context: &mut Context) -> Result<Body, Diagnostic> {
         .into_iter()
         .map(String::from)
         .reduce(|all, next| all + ", " + &next)
-        .map(|kinds| format!("passed over: {kinds}"));
-    action(move |stage| {
-        stage.remarks.note.clone_from(&note);
+        .map(|kinds| Notice { is_warning: false, text: node.error(format!("passed over: {kinds}")) });
+    Body::playing(move |stage| {
+        state(stage).transcript.notices.extend(note.clone());
         objects.iter().try_for_each(|object| {
             let outcome = state(stage).apply(object.kind, object.json.clone());
             allowing_refusal(stage, outcome)

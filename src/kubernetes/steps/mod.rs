@@ -10,9 +10,8 @@ pub(super) use apply::portable as portable_apply;
 
 use super::plane::Plane;
 use super::state::State;
-use crate::engine::{Action, Body, Outcome, Stage, StepKind};
+use crate::engine::{Outcome, Stage, StepKind};
 use crate::model::Refusal;
-use crate::spec::Diagnostic;
 
 pub(super) static OWN: [StepKind; 12] = [
     apply::APPLY,
@@ -52,16 +51,4 @@ fn state(stage: &mut Stage) -> &mut State {
 /// Puts a refusal in the window, for an expectation to claim.
 fn allowing_refusal(stage: &mut Stage, outcome: Result<(), Refusal>) -> Outcome {
     stage.allowing_refusal(outcome.map_err(Into::into))
-}
-
-struct Play<F>(F);
-
-impl<F: Fn(&mut Stage) -> Outcome + Send + Sync> Action for Play<F> {
-    fn play(&self, stage: &mut Stage) -> Outcome {
-        self.0(stage)
-    }
-}
-
-fn action(play: impl Fn(&mut Stage) -> Outcome + Send + Sync + 'static) -> Result<Body, Diagnostic> {
-    Body::action(Play(play))
 }

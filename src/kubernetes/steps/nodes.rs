@@ -5,7 +5,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{action, allowing_refusal, example, state};
+use super::{allowing_refusal, example, state};
 use crate::cluster::AgentIndex;
 use crate::engine::matcher::schema_of;
 use crate::engine::{AgentList, Agents, Body, Context, Failure, NameList, Outcome, Stage, StepKind, Syntax};
@@ -32,7 +32,7 @@ fn on_nodes(
 ) -> Result<Body, Diagnostic> {
     node.parse::<Nodes>()?;
     let agents = Agents::new(node, &mut context.names)?;
-    action(move |stage| {
+    Body::playing(move |stage| {
         let agents = agents.resolve(stage.cluster())?;
         play(stage, &agents)
     })

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value as Json, json};
 
-use super::{action, allowing_refusal, example, state};
+use super::{allowing_refusal, example, state};
 use crate::engine::matcher::schema_of;
 use crate::engine::{Body, Context, Failure, StepKind};
 use crate::kubernetes::KubeScheduler;
@@ -39,7 +39,7 @@ fn object(step: &Node, context: &mut Context, kinds: &[Kind]) -> Result<(Kind, K
 }
 
 fn edit((kind, key): (Kind, Key), change: impl Fn(&mut Json) + Send + Sync + 'static) -> Result<Body, Diagnostic> {
-    action(move |stage| {
+    Body::playing(move |stage| {
         let missing = || Failure::impossible(format!("there is no {}", kind.describe(&key)));
         let mut object = state(stage).store.get(kind, &key).ok_or_else(missing)?.clone();
         change(&mut object);
@@ -174,7 +174,7 @@ pub(super) const DELETE: StepKind = StepKind {
     compile: |node, context| {
         node.parse::<Delete>()?;
         let (kind, key) = object(node, context, &[])?;
-        action(move |stage| state(stage).delete(kind, &key).map_err(Failure::impossible))
+        Body::playing(move |stage| state(stage).delete(kind, &key).map_err(Failure::impossible))
     },
 };
 

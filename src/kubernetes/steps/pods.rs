@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::{action, allowing_refusal, example, state};
+use super::{allowing_refusal, example, state};
 use crate::engine::matcher::schema_of;
 use crate::engine::{
     Body, Context, Failure, NameList, Names, Request, Selector, Stage, StepKind, check_amounts, selectors,
@@ -12,7 +12,6 @@ use crate::engine::{
 use crate::kubernetes::KubeScheduler;
 use crate::kubernetes::objects::admission::DEFAULT_SCHEDULER;
 use crate::kubernetes::objects::{Fields, Key, Kind, pod_key, quantity};
-use crate::kubernetes::refuse_keys;
 use crate::kubernetes::state::Removal;
 use crate::model::{Labels, Name, Resources};
 use crate::spec::{Diagnostic, Node};
@@ -44,7 +43,7 @@ pub(super) const EVICT: StepKind = StepKind {
     compile: |node, context| {
         node.parse::<Evict>()?;
         let tasks = selectors(node.nearest("task"), &mut context.names, Names::task)?;
-        action(move |stage| {
+        Body::playing(move |stage| {
             let pods = live_pods(&tasks, stage)?;
             let refusals: Vec<_> = pods.iter().filter_map(|pod| state(stage).evict(pod).err()).collect();
             allowing_refusal(stage, refusals.first().cloned().map_or(Ok(()), Err))?;
@@ -80,7 +79,7 @@ pub(super) const KILL_TASK: StepKind = StepKind {
     compile: |node, context| {
         node.parse::<KillTask>()?;
         let tasks = selectors(node.nearest("task"), &mut context.names, Names::task)?;
-        action(move |stage| {
+        Body::playing(move |stage| {
             live_pods(&tasks, stage)?.iter().for_each(|pod| state(stage).delete_pod(pod, Removal::ForGood));
             Ok(())
         })
@@ -125,7 +124,7 @@ struct LaunchTask {
 
 fn launch(node: &Node, context: &mut Context) -> Result<Body, Diagnostic> {
     let LaunchTask { name, resources, count, priority_class, env } = node.parse()?;
-    refuse_keys(node, |key| key == "ports")?;
+    node.refuse_keys("Kubernetes", |key| key == "ports")?;
     check_amounts(&resources, node)?;
     context.names.check_room_for(count.unwrap_or(1) as usize, node)?;
     let tasks = work::LaunchTask { name, count, ..Default::default() }.tasks();
@@ -141,7 +140,7 @@ fn launch(node: &Node, context: &mut Context) -> Result<Body, Diagnostic> {
     let profile = profiles.iter().find(|it| *it == DEFAULT_SCHEDULER).unwrap_or(&profiles[0]);
     let mut spec = json!({"containers": [container], "schedulerName": profile});
     priority_class.into_iter().for_each(|class| spec["priorityClassName"] = class.as_str().into());
-    action(move |stage| {
+    Body::playing(move |stage| {
         let outcome = tasks.iter().try_for_each(|task| {
             let (key, state) = (pod_key(task), state(stage));
             if state.store.get(Kind::Pod, &key).is_some() {

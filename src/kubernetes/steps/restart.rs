@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{action, example};
+use super::example;
 use crate::engine::matcher::schema_of;
 use crate::engine::{Body, Context, SchedulerControl, StepKind};
 use crate::kubernetes::KubeScheduler;
@@ -42,7 +42,7 @@ fn compile(node: &Node, context: &mut Context) -> Result<Body, Diagnostic> {
         Restart { change: Some(_), .. } => Some(context.reconfigure(node.nearest("change"), true)?),
         _ => None,
     };
-    action(move |stage| {
+    Body::playing(move |stage| {
         let plane = stage.plane_as_mut::<Plane>();
         configured.iter().for_each(|it| plane.scheduler = KubeScheduler::of(it.as_ref()).clone());
         Ok(plane.start()?)

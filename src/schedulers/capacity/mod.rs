@@ -16,7 +16,7 @@ mod placement;
 mod preemption;
 mod queues;
 mod readings;
-mod steps;
+pub(crate) mod steps;
 mod store;
 mod submit;
 mod tree;
