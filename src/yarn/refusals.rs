@@ -16,7 +16,6 @@ const CODES: &[(&str, &str)] = &[
     ("*Illegal queue capacity setting*", "max-below-capacity"),
     ("*greater than maximum allowed allocation*", "above-max-allocation"),
     ("*Cannot allocate containers as requested resource is less than 0*", "bad-resource"),
-    ("*Unknown resource*", "bad-resource"),
     ("*doesn't have permission to access all labels*", "label-not-accessible"),
     ("*not yet in stopped state. Current State : DRAINING*", "has-applications"),
     ("*The queue * is not empty*", "has-applications"),

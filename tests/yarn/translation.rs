@@ -45,7 +45,8 @@ fn with_parameters(value: &Yaml, row: &Yaml) -> Yaml {
 
 /// A share, a size in MiB or a duration in milliseconds.
 fn number(value: &Yaml) -> f64 {
-    let (written, units) = (text(value), [("%", 0.01), ("GiB", 1024.0), ("s", 1e3), ("m", 6e4), ("", 1.0)]);
+    let (written, units) =
+        (text(value), [("%", 0.01), ("GiB", 1024.0), ("ms", 1.0), ("s", 1e3), ("m", 6e4), ("", 1.0)]);
     let plain =
         || units.iter().find_map(|(unit, factor)| Some(written.strip_suffix(unit)?.parse::<f64>().ok()? * factor));
     let ratio = || written.split_once('/').and_then(|(a, b)| Some(a.parse::<f64>().ok()? / b.parse::<f64>().ok()?));
@@ -79,6 +80,7 @@ fn add_keys(config: &Yaml, path: &str, set: &mut Mapping) {
             "queues" => {
                 let path = if path.is_empty() { "root." } else { path };
                 set.insert(format!("{PREFIX}{path}queues").into(), names().into());
+                set.insert(format!("{PREFIX}{path}allow-zero-capacity-sum").into(), true.into());
                 entries(value).for_each(|(name, queue)| add_keys(queue, &format!("{path}{name}."), set));
                 continue;
             }
@@ -89,8 +91,11 @@ fn add_keys(config: &Yaml, path: &str, set: &mut Mapping) {
 }
 
 /// Where `capacity` has no limit by default, YARN is given none.
-fn keys_for(config: &Yaml) -> Mapping {
-    let mut set = Mapping::from_iter([(format!("{PREFIX}user-limit-factor").into(), (-1).into())]);
+fn keys_for(config: &Yaml, has_masters: bool) -> Mapping {
+    let masters = ("maximum-am-resource-percent", if has_masters { "0.1" } else { "1000" });
+    let unlimited = [("user-limit-factor", "-1"), ("global-queue-max-application", "10000"), masters];
+    let mut set: Mapping =
+        unlimited.into_iter().map(|(key, value)| (format!("{PREFIX}{key}").into(), value.into())).collect();
     for (bound, unset) in [("min", 1.0), ("max", 1e9)] {
         for (ours, theirs) in [("mem", "mb"), ("cpus", "vcores")] {
             let amount = config[format!("{bound}_allocation")].get(ours).map_or(unset, number);
@@ -130,7 +135,7 @@ pub fn translated(file: &Path) -> String {
             text(&spec["steps"]) + &text(&spec["cluster"]) + &text(&spec["name"]),
         );
         for row in &mut rows {
-            row["keys"] = keys_for(&with_parameters(&config, row)).into();
+            row["keys"] = keys_for(&with_parameters(&config, row), used.contains("\"master\":")).into();
             row.as_mapping_mut()
                 .unwrap()
                 .retain(|name, _| name == "keys" || used.contains(&format!("<{}>", text(name))));

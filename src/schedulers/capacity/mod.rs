@@ -1,4 +1,4 @@
-//! Queues with entitlements, after YARN's CapacityScheduler. `docs/capacity.md` states its rules.
+//! Queues with entitlements. `docs/capacity.md` states its rules.
 
 mod by_hand;
 mod config;
@@ -86,7 +86,7 @@ pub fn definition() -> Definition<Capacity, Config> {
         .queues(|it| it.tree.paths())
         .why(Capacity::why)
         .idle(|it| it.rounds.is_idle() && it.silences.is_empty())
-        .documented("Queues with entitlements, user limits, labels and preemption, after YARN.", EXAMPLE_SETUP)
+        .documented("Queues with entitlements, user limits, labels and preemption, by rules of its own.", EXAMPLE_SETUP)
 }
 
 /// Serves a request, and then tries the held offers again.

@@ -62,7 +62,7 @@ final class Command {
         resource.setResourceValue((String) entry.getKey(), ((Number) entry.getValue()).longValue());
       } catch (ResourceNotFoundException unknown) {
         if (!skipsUnknown) {
-          throw new Refusal(unknown);
+          throw new Refusal("bad-resource", "yarn.resource-types does not list " + entry.getKey());
         }
       }
     }

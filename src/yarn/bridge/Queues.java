@@ -10,7 +10,7 @@ import java.util.List;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.exceptions.YarnException;
-import org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.AbstractPreemptionEntity;
+import org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.FifoCandidatesSelector;
 import org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.ProportionalCapacityPreemptionPolicy;
 import org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.TempQueuePerPartition;
 import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
@@ -170,11 +170,17 @@ final class Queues {
     return Arrays.asList((long) reserved.getApplicationAttemptId().getApplicationId().getId(), ask);
   }
 
-  /** A policy of its own works the figures out, and is told to mark nothing. */
+  /** A policy of its own copies the queues and works the figures out. With no selectors, it marks nothing. */
   private Object preemption() throws Exception {
     ProportionalCapacityPreemptionPolicy policy = session.manager.monitor(ProportionalCapacityPreemptionPolicy.class);
-    Members.field(policy.getClass(), "observeOnly").set(policy, true);
+    List<?> selectors = (List<?>) Members.field(policy.getClass(), "candidatesSelectionPolicies").get(policy);
+    Object fifo = selectors.stream().filter(FifoCandidatesSelector.class::isInstance).findFirst().get();
+    selectors.clear();
     policy.editSchedule();
+    Resource total = scheduler.getClusterResource();
+    float perRound = Members.field(policy.getClass(), "percentageClusterPreemptionAllowed").getFloat(policy);
+    Object calculator = Members.field(FifoCandidatesSelector.class, "preemptableAmountCalculator").get(fifo);
+    Members.call(calculator, "computeIdealAllocation", total, Resources.multiply(total, perRound));
     if (!policy.getAllPartitions().contains(command.partition())) {
       throw new Refusal("unknown-label", "the cluster has no label " + command.partition());
     }
@@ -183,9 +189,9 @@ final class Queues {
     return Command.map("ideal", Command.amounts(queue.getIdealAssigned()), "target", Command.amounts(isOn ? target(queue) : null));
   }
 
-  private static Resource target(TempQueuePerPartition queue) throws ReflectiveOperationException {
+  private static Resource target(TempQueuePerPartition queue) {
     if (queue.getChildren().isEmpty()) {
-      return (Resource) Members.field(AbstractPreemptionEntity.class, "toBePreempted").get(queue);
+      return queue.getActuallyToBePreempted();
     }
     Resource sum = Resource.newInstance(0, 0);
     for (TempQueuePerPartition child : queue.getChildren()) {

@@ -13,13 +13,19 @@ final class Refusal extends Exception {
   }
 
   Refusal(Throwable error) {
-    this(null, innermost(error));
+    this(null, words(error));
   }
 
-  private static String innermost(Throwable error) {
-    if (error.getCause() != null) {
-      return innermost(error.getCause());
+  /** The messages of an error and its causes, without those that only repeat another. */
+  private static String words(Throwable error) {
+    String own = error.getMessage() == null || error instanceof NumberFormatException ? error.toString() : error.getMessage();
+    if (error.getCause() == null) {
+      return own;
     }
-    return error.getMessage() == null || error instanceof NumberFormatException ? error.toString() : error.getMessage();
+    String inner = words(error.getCause());
+    if (error.getMessage() == null || own.equals(error.getCause().toString())) {
+      return inner;
+    }
+    return own.contains(inner) ? own : own + ": " + inner;
   }
 }

@@ -227,7 +227,7 @@ final class Session {
     try {
       Members.call(manager.apps(), "submitApplication", submission, manager.clock.getTime(), user);
     } catch (InvocationTargetException error) {
-      throw new Refusal(error);
+      throw error.getCause() instanceof YarnException ? new Refusal(error) : error;
     }
     App app = new App();
     app.real = context.getRMApps().get(id);

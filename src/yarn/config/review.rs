@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::keys::{self, Mistake};
-use super::{Layers, Settings};
+use super::{Layers, PREFIX, Settings};
 use crate::engine::Notice;
 use crate::model::Refusal;
 use crate::spec::{Diagnostic, Node};
 
 /// The beginnings of the keys that bear on who gets what.
 const PASSED_ON: [&str; 18] = [
-    super::PREFIX,
+    PREFIX,
     "hadoop.user.group.static.mapping.overrides",
     "yarn.acl.enable",
     "yarn.admin.acl",
@@ -65,18 +65,11 @@ fn is_passed_on(key: &str) -> bool {
 }
 
 pub(super) fn check_can_be_set(key: &Node) -> Result<(), Diagnostic> {
-    match is_passed_on(key.text()) {
-        true => Ok(()),
-        false => Err(key
-            .error(format!("`{}` would have no effect, since it is not passed on to the scheduler", key.text()))
-            .suggesting(
-                key.text(),
-                keys::OF_YARN_SITE.iter().map(|it| (*it).to_owned()).chain([format!(
-                    "{}{}",
-                    super::PREFIX,
-                    key.text()
-                )]),
-            )),
+    let error = key.error(format!("`{}` would have no effect, since it is not passed on to the scheduler", key.text()));
+    match key.text() {
+        known if is_passed_on(known) => Ok(()),
+        short if short.starts_with("root.") => Err(error.with_help(format!("did you mean `{PREFIX}{short}`?"))),
+        other => Err(error.suggesting(other, keys::OF_YARN_SITE)),
     }
 }
 
@@ -129,7 +122,7 @@ pub(crate) fn review(
     settings.extend(
         OVERRIDDEN
             .iter()
-            .filter(|(key, _)| key.starts_with(super::PREFIX))
+            .filter(|(key, _)| key.starts_with(PREFIX))
             .map(|(key, value)| ((*key).into(), (*value).into())),
     );
     // Most specs name only the scheduler's file, and with no labelled agent this changes nothing.
