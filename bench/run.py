@@ -17,6 +17,7 @@ from measuring import ROOT, SCHEDSPEC, Cost, Fill, cost_of, filled, measure, row
 
 from adapters import adapters
 from kubernetes import kubernetes
+from workloads import workloads
 from yarn import yarn
 
 PEER = ROOT / "bench/peer/target/release/peer"
@@ -138,7 +139,7 @@ def explore() -> None:
 
 
 def main() -> None:
-    every = (peer, scale, other_shapes, at_limits, ways, explore, adapters, kubernetes, yarn)
+    every = (peer, scale, other_shapes, at_limits, ways, explore, adapters, kubernetes, yarn, workloads)
     tables = {each.__name__: each for each in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=tables, action="append", help="print just this table")

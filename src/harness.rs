@@ -83,13 +83,14 @@ fn nothing_runs(arguments: &Arguments, suite: &Suite) -> Option<Diagnostic> {
 }
 
 fn has_more_to_say(case: &CaseRecord) -> bool {
-    case.findings.is_some() || !case.notices.is_empty()
+    case.findings.is_some() || !case.notices.is_empty() || !case.measurements.is_empty()
 }
 
 fn print_what_libtest_cannot(run: &Run, errors: &[Diagnostic]) {
-    let mut passed = run.cases.iter().filter(|case| has_more_to_say(case) && !case.outcome.is_bad()).peekable();
-    if passed.peek().is_some() {
-        eprintln!("{}", plain(|terminal| passed.try_for_each(|case| terminal.case(case))));
+    let mut passed = run.cases.iter().filter(|case| has_more_to_say(case) && !case.outcome.is_bad());
+    let text = plain(|terminal| passed.try_for_each(|case| terminal.case(case)).and_then(|()| terminal.figures(run)));
+    if !text.is_empty() {
+        eprintln!("{text}");
     }
     if !errors.is_empty() {
         eprintln!("{}", plain_errors(errors));

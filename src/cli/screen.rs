@@ -33,8 +33,8 @@ impl Progress {
             return Self(None);
         }
         let template = match total {
-            Some(_) => format!("{{bar:30}} {{human_pos}}/{{human_len}} {unit}, {{elapsed}}"),
-            None => format!("{{spinner}} {{human_pos}} {unit}, {{elapsed}}"),
+            Some(_) => format!("{{bar:30}} {{human_pos}}/{{human_len}} {unit}, {{elapsed}} {{wide_msg}}"),
+            None => format!("{{spinner}} {{human_pos}} {unit}, {{elapsed}} {{wide_msg}}"),
         };
         let bar = ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden());
         ProgressStyle::with_template(&template).into_iter().for_each(|style| bar.set_style(style));
@@ -45,7 +45,7 @@ impl Progress {
                 shown.set_draw_target(ProgressDrawTarget::stderr());
                 while goes_on(REFRESH) {
                     shown.set_position(done.load(Relaxed));
-                    shown.tick();
+                    shown.set_message(crate::report::printable(&crate::engine::status_line()).into_owned());
                 }
             }
         };

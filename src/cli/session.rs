@@ -76,7 +76,7 @@ impl Session {
         // Those that were shown before are not shown again.
         let _ = self.output.errors(&run.errors);
         Destinations::tell_github(run, &mut self.output.out);
-        let _ = self.output.summary(run);
+        let _ = self.output.figures(run).and_then(|()| self.output.summary(run));
         run.verdict()
     }
 }

@@ -1,9 +1,10 @@
 //! The agents, and whether each can be reached.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::{AgentIndex, Change, Cluster};
-use crate::model::{Agent, Name};
+use crate::model::{Agent, Name, Resources};
 
 /// Whether the control plane can reach an agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
@@ -62,6 +63,7 @@ impl Cluster {
         self.agent_names.insert(info.name.clone(), agent);
         self.partitions.insert(info.label.clone());
         self.agents.push(AgentState { info, presence: Presence::Up });
+        self.count_in_total(agent, true);
         self.changed(Change::Agent(agent));
         Ok(agent)
     }
@@ -69,12 +71,32 @@ impl Cluster {
     /// Gives an agent other resources or attributes, and returns what it was.
     pub(crate) fn replace_agent(&mut self, agent: AgentIndex, info: Agent) -> Agent {
         self.changed(Change::Agent(agent));
-        std::mem::replace(&mut self.agents[agent].info, info)
+        self.count_in_total(agent, false);
+        let earlier = std::mem::replace(&mut self.agents[agent].info, info);
+        self.count_in_total(agent, true);
+        earlier
     }
 
     pub(crate) fn set_presence(&mut self, agent: AgentIndex, presence: Presence) {
+        self.count_in_total(agent, false);
         self.agents[agent].presence = presence;
+        self.count_in_total(agent, true);
         self.changed(Change::Agent(agent));
+    }
+
+    fn count_in_total(&mut self, agent: AgentIndex, is_added: bool) {
+        let (AgentState { info, presence }, now) = (&self.agents[agent], self.now);
+        if self.totals.last().is_none_or(|(since, _)| *since < now) {
+            self.totals.push((now, self.totals.last().map(|(_, total)| total.clone()).unwrap_or_default()));
+        }
+        if let Some((_, total)) = self.totals.last_mut().filter(|_| presence.is_member()) {
+            total.combine(&info.total, if is_added { |sum, more| sum + more } else { |sum, less| sum - less });
+        }
+    }
+
+    /// What the agents that can be reached have in all, from each of these times on.
+    pub(crate) fn totals(&self) -> &[(Duration, Resources)] {
+        &self.totals
     }
 
     /// Says how an agent is, if that is not as a step needs it.

@@ -17,10 +17,10 @@ use foldhash::HashMap;
 pub(crate) use agent::{AgentState, Presence};
 pub(crate) use log::{Counter, Log, Mark, Marks};
 pub(crate) use progress::Phase;
-pub(crate) use requests::{Origin, TaskRequest};
+pub(crate) use requests::{Origin, Owner, TaskRequest};
 pub(crate) use task::{Report, Target, TaskRecord};
 
-use crate::model::{Agent, Lot, Name};
+use crate::model::{Agent, Lot, Name, Resources};
 
 /// An agent's place in the order of joining.
 pub(crate) type AgentIndex = usize;
@@ -29,6 +29,8 @@ pub(crate) type TaskIndex = usize;
 
 pub(crate) const MAX_AGENTS: usize = 100_000;
 pub(crate) const MAX_TASKS: usize = 1_000_000;
+/// The most rows in a replay, and the most tasks in a case that has one.
+pub(crate) const MAX_REPLAYED: usize = 6_000_000;
 
 /// Something that changed on the cluster.
 #[derive(Clone, Debug)]
@@ -67,7 +69,20 @@ pub(crate) struct Cluster {
     pub task_ids: HashMap<Name, TaskIndex>,
     requests: requests::Requests,
     requests_made: u32,
+    pending_count: usize,
+    pub withdrawals: Vec<requests::Withdrawal>,
+    pub terms: requests::Terms,
+    owners: indexmap::IndexSet<Owner, foldhash::fast::RandomState>,
+    applications: HashMap<Name, Owner>,
     may_have_jobs: bool,
+    /// How many launches answered no request, which spares most cases the search for a job's tasks.
+    made_up_tasks: usize,
+    /// The requests whose tasks are named after them.
+    jobs: HashMap<Name, TaskRequest>,
+    /// How many tasks the case's replays ask for.
+    pub replayed_tasks: usize,
+    /// What the agents that can be reached have in all, without ports, from each of these times on.
+    totals: Vec<(Duration, Resources)>,
     pub progress: progress::Progress,
     mark: Mark,
     pub launches: Log<TaskIndex>,
@@ -84,6 +99,11 @@ impl Cluster {
             Self { agents: Vec::with_capacity(agents.len()), tasks: Vec::with_capacity(tasks), ..Self::default() };
         agents.for_each(|agent| drop(cluster.add_agent(agent)));
         Self { changes: Changes::default(), ..cluster }
+    }
+
+    /// Whether so many more launches stay within the limit.
+    pub(crate) fn has_room_for(&self, launches: usize) -> bool {
+        self.tasks.len() + launches <= MAX_TASKS + self.replayed_tasks
     }
 
     pub(crate) fn now(&self) -> Duration {

@@ -107,7 +107,8 @@ impl Cluster {
         let record = &self.tasks[task];
         let start = if phase == Phase::Running { record.running_since } else { record.killed_at };
         let start = start?;
-        let given = self.progress.timetables[phase as usize].lengths.get(&record.name).copied();
+        let own = record.request.runs_for.filter(|_| phase == Phase::Running);
+        let given = own.or_else(|| self.progress.timetables[phase as usize].lengths.get(&record.name).copied());
         Some(
             start.saturating_add(
                 given.into_iter().chain(record.stops_within.filter(|_| phase == Phase::Stopping)).min()?,
@@ -117,12 +118,34 @@ impl Cluster {
 
     /// Whether the task of this name has a running time, and is waiting or active.
     pub(crate) fn is_unfinished(&self, name: &Name) -> bool {
-        self.in_patterns(name).is_some_and(|target| target.task.is_none_or(|task| self.tasks[task].is_active()))
-            && self.progress.timetables[Phase::Running as usize].lengths.get(name).is_some()
+        let request = match self.in_patterns(name).map(|target| target.task.map(|task| &self.tasks[task])) {
+            Some(Some(launch)) => Some(&launch.request).filter(|_| launch.is_active()),
+            Some(None) => self.open_request(name),
+            None => None,
+        };
+        let lengths = &self.progress.timetables[Phase::Running as usize].lengths;
+        request.is_some_and(|request| request.runs_for.is_some() || lengths.get(name).is_some())
+    }
+
+    /// Ends the running time of a task, or of the tasks of a job. One that waits will finish as soon as it starts.
+    #[cfg(feature = "replay")]
+    pub(crate) fn finish_now(&mut self, name: &Name) {
+        self.requests
+            .get_mut(name)
+            .into_iter()
+            .chain(self.jobs.get_mut(name))
+            .for_each(|it| it.runs_for = Some(Duration::ZERO));
+        let of_job = self.jobs.contains_key(name).then(|| self.tasks_of_job(name).collect::<Vec<_>>());
+        for task in of_job.into_iter().flatten().chain(self.task_names.get(name).copied()) {
+            self.cancel_timed_reports(task);
+            self.tasks[task].request.runs_for = Some(Duration::ZERO);
+            self.plan_report(task);
+        }
     }
 
     /// The last such task by name, which tends to be the last to finish.
     pub(crate) fn unfinished_task(&self) -> Option<&Name> {
-        self.requests.keys().rev().chain(self.task_names.keys().rev()).find(|name| self.is_unfinished(name))
+        let active = self.task_names.iter().rev().filter(|(_, task)| self.tasks[**task].is_active());
+        self.requests.keys().rev().chain(active.map(|(name, _)| name)).find(|name| self.is_unfinished(name))
     }
 }

@@ -33,13 +33,36 @@ const JOB_SEPARATORS: [char; 7] = ['-', '.', '_', '/', ':', '#', '['];
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct TaskRequest {
     pub time: Duration,
-    /// Its place in the order of asking.
+    /// Its place in the order of asking. A relaunch has that of the launch before it.
     pub number: u32,
     pub origin: Origin,
     /// It was taken back before its launch.
     pub withdrawn: bool,
     /// It stands in for a task that was disrupted.
     pub is_replacement: bool,
+    /// The number of its queue and its user.
+    pub owner: u32,
+    /// How long it runs, if that is its own and not a pattern's.
+    pub runs_for: Option<Duration>,
+}
+
+/// A task's queue and user, as far as they are known.
+pub(crate) type Owner = (Option<Name>, Option<Name>);
+
+/// What holds for the tasks that are asked for next.
+#[derive(Default)]
+pub(crate) struct Terms {
+    pub owner: u32,
+    pub runs_for: Option<Duration>,
+    /// If `Some`, their names are put here.
+    pub names: Option<Vec<Name>>,
+}
+
+/// A request that was taken back before its launch.
+pub(crate) struct Withdrawal {
+    pub name: Name,
+    pub request: TaskRequest,
+    pub time: Duration,
 }
 
 pub(super) type Requests = BTreeMap<Name, TaskRequest>;
@@ -49,22 +72,35 @@ impl Cluster {
     pub(crate) fn request(&mut self, names: &Arc<[Name]>, origin: Origin, first_launch: TaskIndex) {
         let may_be_job = origin.may_be_job();
         self.may_have_jobs |= may_be_job;
-        let mut waiting = Vec::with_capacity(names.len());
+        let (mut waiting, owner, runs_for) = (Vec::with_capacity(names.len()), self.terms.owner, self.terms.runs_for);
+        self.terms.names.iter_mut().for_each(|noted| noted.extend_from_slice(names));
         for name in names.iter() {
-            let request = TaskRequest { time: self.now, number: self.requests_made, origin, ..TaskRequest::default() };
+            let request = TaskRequest {
+                time: self.now,
+                number: self.requests_made,
+                origin,
+                owner,
+                runs_for,
+                ..TaskRequest::default()
+            };
             self.requests_made = self.requests_made.wrapping_add(1);
             match self.task_names.get(name).map(|task| (*task, &self.tasks[*task])) {
-                Some((task, _)) if task >= first_launch => self.tasks[task].request = request,
+                Some((task, launch)) if task >= first_launch => {
+                    self.made_up_tasks -=
+                        usize::from(launch.request.origin == Origin::Scheduler && self.made_up_tasks > 0);
+                    self.tasks[task].request = request;
+                }
                 // Another step that names a task, such as one that cancels it, does not ask for it again.
                 Some((_, launch)) if launch.is_active() || launch.request.origin != origin => {}
                 Some(_) if origin == Origin::Configuration => {}
                 _ if self.requests.get(name).is_some_and(|it| !it.withdrawn || it.origin != origin) => {}
-                _ if may_be_job && self.has_launched_job(name) => {}
+                _ if may_be_job && self.made_up_tasks > 0 && self.tasks_of_job(name).next().is_some() => {}
                 _ => waiting.push((name.clone(), request)),
             }
         }
+        self.pending_count += waiting.len();
         // Building a map whole is much faster than inserting, but appending costs the size of both.
-        match waiting.len() > self.requests.len() {
+        match waiting.len() > self.requests.len().max(1) {
             true => self.requests.append(&mut waiting.into_iter().collect()),
             false => self.requests.extend(waiting),
         }
@@ -86,6 +122,8 @@ impl Cluster {
     pub(crate) fn withdraw_request(&mut self, name: &Name) {
         if let Some(request) = self.requests.get_mut(name).filter(|request| !request.withdrawn) {
             request.withdrawn = true;
+            self.pending_count -= 1;
+            self.withdrawals.push(Withdrawal { name: name.clone(), request: *request, time: self.now });
             self.log(Change::Requested([name.clone()].into()));
         }
     }
@@ -134,24 +172,76 @@ impl Cluster {
 
     /// Takes the request that a launch answers. For a task that the scheduler made up, that may be its job's.
     pub(super) fn answer_request(&mut self, name: &Name) -> TaskRequest {
-        if let Some(request) = self.requests.remove(name) {
-            return request;
+        if let Some(request) = self.take_request(name) {
+            return TaskRequest { withdrawn: false, ..request };
+        } else if let Some(earlier) = self.task_names.get(name) {
+            return self.tasks[*earlier].request;
         }
-        for job in name.match_indices(JOB_SEPARATORS).filter(|_| self.may_have_jobs).map(|(end, _)| &name[..end]) {
+        let mut request = TaskRequest { time: self.now, ..TaskRequest::default() };
+        for job in name
+            .match_indices(JOB_SEPARATORS)
+            .filter(|_| self.may_have_jobs)
+            .map(|(end, _)| &name[..end])
+            .collect::<Vec<_>>()
+        {
             if self.requests.get(job).is_some_and(|request| request.origin.may_be_job()) {
-                self.changes
-                    .list
-                    .extend(self.requests.remove_entry(job).map(|(job, _)| Change::Requested([job].into())));
+                let taken = self.take_request(job).unwrap_or_default();
+                self.jobs.insert(job.into(), taken);
+                self.changes.list.push(Change::Requested([job.into()].into()));
+            }
+            if let Some(&TaskRequest { time, owner, runs_for, .. }) = self.jobs.get(job) {
+                request = TaskRequest { time, owner, runs_for, ..request };
             }
         }
-        let origin = self.task_names.get(name).map(|earlier| self.tasks[*earlier].request.origin).unwrap_or_default();
-        TaskRequest { time: self.now, origin, ..TaskRequest::default() }
+        request.number = self.requests_made;
+        self.made_up_tasks += 1;
+        self.requests_made = self.requests_made.wrapping_add(1);
+        request
     }
 
-    fn has_launched_job(&self, job: &str) -> bool {
-        JOB_SEPARATORS.iter().any(|separator| {
-            let tasks = Pattern::new(format!("{job}{separator}*"));
-            tasks.select(&self.task_names).any(|(_, task)| self.tasks[*task].request.origin == Origin::Scheduler)
-        })
+    fn take_request(&mut self, name: &str) -> Option<TaskRequest> {
+        self.requests.remove(name).inspect(|request| self.pending_count -= usize::from(!request.withdrawn))
+    }
+
+    #[cfg(feature = "replay")]
+    pub(crate) fn requests_made(&self) -> u32 {
+        self.requests_made
+    }
+
+    pub(crate) fn pending_count(&self) -> usize {
+        self.pending_count
+    }
+
+    /// Every request that no launch has answered, in the order of their names.
+    pub(crate) fn open_requests(&self) -> impl Iterator<Item = (&Name, &TaskRequest)> {
+        self.requests.iter().filter(|(_, request)| !request.withdrawn)
+    }
+
+    /// Gives the tasks that are asked for next this queue and user. Those of an application stay as they first were.
+    pub(crate) fn set_owner(&mut self, (queue, user): Owner, application: Option<&Name>) {
+        let (earlier_queue, earlier_user) =
+            application.and_then(|it| self.applications.get(it)).cloned().unwrap_or_default();
+        let owner = (queue.or(earlier_queue), user.or(earlier_user));
+        self.applications.extend(application.map(|name| (name.clone(), owner.clone())));
+        self.terms.owner = self.owners.insert_full(owner).0 as u32 + 1;
+    }
+
+    pub(crate) fn owner_of(&self, request: &TaskRequest) -> &Owner {
+        (request.owner as usize).checked_sub(1).map_or(&(None, None), |at| &self.owners[at])
+    }
+
+    pub(crate) fn owners(&self) -> impl Iterator<Item = &Owner> {
+        self.owners.iter()
+    }
+
+    /// The launches that the scheduler has made up and named after a job.
+    pub(super) fn tasks_of_job<'a>(&'a self, job: &'a str) -> impl Iterator<Item = TaskIndex> {
+        use std::ops::Bound::{Excluded, Unbounded};
+        let next = move |separator: char| {
+            let start = smol_str::format_smolstr!("{job}{separator}");
+            let after = self.task_names.range::<str, _>((Excluded(start.as_str()), Unbounded));
+            after.take_while(move |(name, _)| name.starts_with(start.as_str())).map(|(_, task)| *task)
+        };
+        JOB_SEPARATORS.into_iter().flat_map(next).filter(|task| self.tasks[*task].request.origin == Origin::Scheduler)
     }
 }

@@ -117,7 +117,6 @@ impl Context {
         self.kind.portable_step(name, argument)
     }
 
-    #[cfg(any(feature = "kubernetes", feature = "yarn"))]
     pub(crate) fn files(&self) -> &Files {
         &self.library.files
     }
@@ -182,7 +181,7 @@ impl Context {
         })
     }
 
-    fn compile_body(&mut self, name: &Node, argument: Option<&Node>) -> Result<Body, Diagnostic> {
+    pub(crate) fn compile_body(&mut self, name: &Node, argument: Option<&Node>) -> Result<Body, Diagnostic> {
         if let Some(empty) = argument.filter(|argument| matches!(argument.kind, Kind::Empty)) {
             let error = empty.error(format!("the value of `{}` is left empty", name.text()));
             return Err(error.with_help("give it a value (`[]` means none), or drop the colon if the step needs none"));
@@ -211,7 +210,7 @@ impl Context {
     }
 
     /// A context in which to compile a step again while the case is played. It takes any name.
-    pub(super) fn for_replaying(&self) -> Self {
+    pub(crate) fn for_replaying(&self) -> Self {
         Self {
             names: self.names.trusting(),
             scheduler: Arc::clone(&self.scheduler),

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 use super::{Failure, FailureKind, Groups, Selector, Stage};
-use crate::cluster::MAX_TASKS;
-use crate::model::{Agent, Name, Pattern};
+use crate::cluster::{Cluster, MAX_REPLAYED, MAX_TASKS};
+use crate::model::{Agent, Name, Pattern, queue};
 use crate::spec::{Diagnostic, Node, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,9 @@ enum Sort {
     Agent,
     Label,
     Resource,
+    /// The queue of some task.
+    Queue,
+    User,
     /// A key of a map in an answer, where its absence would pass.
     Key,
 }
@@ -50,6 +53,11 @@ pub(crate) struct Names {
     mentions: Vec<(Sort, Selector, Option<usize>)>,
     /// Whether it takes any agent or attribute as known.
     is_trusting: bool,
+    /// Whether the step is a row of a replay, whose tasks have a limit of their own.
+    pub is_in_replay: bool,
+    /// Whether an earlier row has left all that must be kept of the step as written.
+    pub is_of_a_later_row: bool,
+    pub replayed_tasks: usize,
 }
 
 impl Names {
@@ -120,9 +128,14 @@ impl Names {
 
     /// Refuses so many more tasks if they would pass the limit.
     pub(crate) fn check_room_for(&self, tasks: usize, at: &Node) -> Result<(), Diagnostic> {
-        match self.tasks.len().saturating_add(tasks) > MAX_TASKS {
-            true => Err(at.error("the spec asks for more than the limit of 1,000,000 tasks")),
-            false => Ok(()),
+        match self.tasks.len().saturating_add(tasks) {
+            all if self.is_in_replay && all > MAX_REPLAYED => {
+                Err(at.error("the spec asks for more than the limit of 6,000,000 tasks with its replays"))
+            }
+            all if !self.is_in_replay && all - self.replayed_tasks > MAX_TASKS => {
+                Err(at.error("the spec asks for more than the limit of 1,000,000 tasks"))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -185,6 +198,22 @@ impl Names {
         self.word(Sort::Resource, node);
     }
 
+    /// A queue that must turn out to have a task.
+    pub(crate) fn queue_of_tasks(&mut self, node: &Node) -> Result<Selector, Diagnostic> {
+        self.mention(Sort::Queue, node)
+    }
+
+    pub(crate) fn user(&mut self, node: &Node) -> Result<Selector, Diagnostic> {
+        self.mention(Sort::User, node)
+    }
+
+    /// Drops what a row has defined, in a context that only plays rows which were checked on loading.
+    #[cfg(feature = "replay")]
+    pub(crate) fn forget_row(&mut self) {
+        self.tasks.clear();
+        self.mentions.clear();
+    }
+
     pub(crate) fn key(&mut self, node: &Node) {
         self.mentions.extend(Selector::new(node).map(|selector| (Sort::Key, selector, self.step)));
     }
@@ -236,6 +265,8 @@ impl Names {
                 Sort::Task => launched() || cluster.has_request(pattern) || self.asks_for(pattern),
                 Sort::LaunchedTask => launched(),
                 Sort::Agent => pattern.occurs_in(cluster.agent_names()),
+                Sort::Queue => queues_of_tasks(cluster).any(|it| queue::is_within(pattern, it)),
+                Sort::User => cluster.owners().filter_map(|(_, user)| user.as_ref()).any(|it| pattern.matches(it)),
                 Sort::Label => is_defined(&["label", "partition"]),
                 Sort::Resource => is_defined(&["custom", "resource"]),
                 Sort::Key => meant_key(pattern, keys.get_or_init(|| self.keys_in_case(Some(stage)))).is_none(),
@@ -255,6 +286,17 @@ impl Names {
             }
             Sort::LaunchedTask => selector.nothing("no task that was launched, so the rule checked nothing", launched),
             Sort::Agent => selector.nothing("no agent", self.agents.keys()),
+            Sort::Queue => {
+                let known: BTreeSet<_> = stage.into_iter().flat_map(|stage| queues_of_tasks(stage.cluster())).collect();
+                selector.nothing("the queue of no task", known)
+            }
+            Sort::User => {
+                let owners = stage.into_iter().flat_map(|stage| stage.cluster().owners());
+                selector.nothing(
+                    "the user of no task",
+                    owners.filter_map(|(_, user)| user.as_ref()).collect::<BTreeSet<_>>(),
+                )
+            }
             Sort::Label => selector.nothing("no label of an agent, the configuration or a request", &self.words),
             Sort::Resource => {
                 selector.nothing("no custom resource of an agent, the configuration or a request", &self.words)
@@ -268,6 +310,13 @@ impl Names {
         };
         Failure { kind: FailureKind::Unmatched, ..failure }
     }
+}
+
+fn queues_of_tasks(cluster: &Cluster) -> impl Iterator<Item = &Name> {
+    cluster
+        .owners()
+        .filter_map(|(queue, _)| queue.as_ref())
+        .chain(cluster.tasks().iter().filter_map(|task| task.queue.as_ref()))
 }
 
 /// The key of which this one seems a typo. Keys that differ only in their numbers, as `w-1` and `w-2` do, are none.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value as Json;
 
 use super::{AgentSetup, Explorable, Parsed, Transcript, Unclaimed};
-use crate::cluster::{AgentIndex, Cluster, Marks, Report, TaskIndex};
+use crate::cluster::{AgentIndex, Cluster, Marks, Owner, Report, TaskIndex};
 use crate::model::{Agent, Name, Pool, Refusal, Task, TaskState};
 
 /// The arguments of a request or a question, in the type that its declaration parsed them to.
@@ -94,6 +94,11 @@ pub(crate) trait ControlPlane: Any + SchedulerControl + ClusterControl + Timing 
 
     /// Adds what the scheduler did in a stretch besides launches and kills, for `strict`.
     fn add_unclaimed(&self, _marks: &Marks, _unclaimed: &mut Unclaimed) {}
+
+    /// The queue and the user of a task that waits, if it knows them better than the step that asked for it.
+    fn owner_of(&self, _task: &str) -> Option<Owner> {
+        None
+    }
 
     /// What a failure should say of why this task has not been launched, apart from the scheduler's own reason.
     fn obstacles(&self, _task: &str) -> Vec<String> {

@@ -8,12 +8,15 @@ use std::time::Duration;
 use super::livelock::Livelock;
 use super::rules::Rule;
 use super::{
-    Activity, Configured, ControlPlane, Expectation, Failure, FailureKind, Invariant, Outcome, Parsed, SchedulerError,
-    Setup, Step, Transcript, Violation, Wait, Watcher, Window,
+    Activity, Configured, ControlPlane, Expectation, Failure, FailureKind, Invariant, Measurement, Outcome, Parsed,
+    SchedulerError, Setup, Step, Transcript, Violation, Wait, Watcher, Window,
 };
 use crate::cluster::{Changes, Cluster, Mark, Phase};
 use crate::model::{Name, Pattern};
 use crate::spec::Span;
+
+/// While tasks wait, rounds go on for so long after a change, which outlasts the usual filters.
+const ROUNDS_AFTER_CHANGE: Duration = Duration::from_secs(15);
 
 /// The violations that do not fail an action.
 #[derive(Default)]
@@ -50,6 +53,7 @@ pub(crate) struct Stage {
     pub tolerated: Tolerated,
     pub remarks: Remarks,
     pub known: Known,
+    pub measurements: Vec<Measurement>,
     pub watchers: Vec<Box<dyn Watcher>>,
     pub(super) rules: Vec<Rule>,
     scheduler: Arc<dyn Configured>,
@@ -74,6 +78,7 @@ impl Stage {
             tolerated,
             remarks,
             known,
+            measurements: Vec::new(),
             watchers,
             rules,
             scheduler,
@@ -147,6 +152,18 @@ impl Stage {
             return Err(failure.with_help("go on with `restart_scheduler` and a configuration that it takes"));
         }
         self.end_action(false)
+    }
+
+    /// Plays an action within another's window.
+    #[cfg(feature = "replay")]
+    pub(crate) fn play_and_settle(
+        &mut self,
+        action: &dyn super::Action,
+        describe: impl FnOnce(&Cluster) -> String,
+    ) -> Outcome {
+        self.is_settled = false;
+        action.play(self)?;
+        if self.is_settled { Ok(()) } else { self.settle(describe) }
     }
 
     /// Has the watchers check the action that has ended, or with `is_last`, the whole case.
@@ -234,6 +251,9 @@ impl Stage {
 
     /// Moves the clock to a time that nothing is due before, and lets what is due then happen.
     pub(crate) fn tick(&mut self, time: Duration) -> Outcome {
+        if time > self.now() {
+            self.watch(|watcher, stage| watcher.before_time_passes(stage))?;
+        }
         self.plane.set_time(time);
         self.settle(|_| "time passed".into())
     }
@@ -268,6 +288,15 @@ impl Stage {
             self.tick(time)?;
         }
         Ok(true)
+    }
+
+    /// The same, with no rounds while the scheduler has no use for them. `since` is when it was last asked for anything.
+    pub(crate) fn play_one_useful_move(&mut self, deadline: Duration, since: Duration) -> Result<bool, Failure> {
+        let cluster = self.cluster();
+        let has_had_its_chance =
+            cluster.pending_count() == 0 || self.now() > cluster.last_change().max(since) + ROUNDS_AFTER_CHANGE;
+        let is_idle = has_had_its_chance && self.plane.next_round().is_some() && self.plane.are_rounds_idle()?;
+        self.play_one_move(deadline, if is_idle { Duration::MAX } else { Duration::ZERO })
     }
 
     /// Fails on a refusal in the window that nothing claims.

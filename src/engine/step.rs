@@ -32,6 +32,11 @@ pub(crate) trait Expectation: Send + Sync {
     /// Takes out what it has matched, once it has held.
     fn cover(&self, _stage: &Stage, _unclaimed: &mut Unclaimed) {}
 
+    /// Whether it stands among expectations and expects nothing.
+    fn only_records(&self) -> bool {
+        false
+    }
+
     /// Whether it looks at its window, and not just at how things are now.
     fn reads_window(&self) -> bool {
         false
@@ -53,7 +58,7 @@ impl Claims {
     pub(crate) fn is_plain(step: &Step) -> bool {
         let mut claims = Self::default();
         let is_expectation = step.expectation().inspect(|expectation| expectation.claim(&mut claims)).is_some();
-        is_expectation && step.name != "always" && !claims.refusal && claims.violations.is_empty()
+        is_expectation && step.name != "always" && step.is_check() && !claims.refusal && claims.violations.is_empty()
     }
 }
 
@@ -95,6 +100,11 @@ pub(crate) struct Step {
 impl Step {
     pub(crate) fn expectation(&self) -> Option<&dyn Expectation> {
         if let Body::Expectation(expectation) = &self.body { Some(expectation.as_ref()) } else { None }
+    }
+
+    /// Whether it is an expectation that could fail.
+    pub(crate) fn is_check(&self) -> bool {
+        self.expectation().is_some_and(|expectation| !expectation.only_records())
     }
 
     /// Points an error at this step, unless it has a more exact place, and adds the includes that led here.

@@ -81,6 +81,10 @@ pub enum Refers {
     Queue,
     /// The label of a partition.
     Label,
+    /// The user that the request's tasks belong to.
+    User,
+    /// An application. Its later tasks have the queue and the user of its first.
+    Application,
 }
 
 impl Refers {
@@ -92,6 +96,8 @@ impl Refers {
         ("agent", Self::Agent),
         ("queue", Self::Queue),
         ("label", Self::Label),
+        ("user", Self::User),
+        ("app", Self::Application),
     ];
 
     pub(crate) fn is_task(self) -> bool {

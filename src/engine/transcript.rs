@@ -70,6 +70,7 @@ pub(crate) struct Recording {
     pub reconciliations: bool,
     pub answer_keys: bool,
     pub news: bool,
+    pub owners: bool,
 }
 
 /// Something that a report says of a case, however that ends.
@@ -95,6 +96,8 @@ pub(crate) struct Transcript {
     message_count: Counter,
     /// The latest of those before them that are not routine, back to the start of the window.
     notable: VecDeque<(Duration, Message)>,
+    /// For a timeline, those that are not routine and have been let go since it last looked, and how many it has room for.
+    pub let_go: (Vec<(Duration, Message)>, usize),
 }
 
 impl Transcript {
@@ -149,6 +152,9 @@ impl Transcript {
             && let Some(oldest) = self.messages.pop_front().filter(|(_, message)| !message.is_routine())
             && self.message_count.within(&self.start.onwards()) >= room
         {
+            if self.let_go.0.len() < self.let_go.1 {
+                self.let_go.0.push(oldest.clone());
+            }
             if self.notable.len() == FEW_MESSAGES {
                 self.notable.pop_front();
             }

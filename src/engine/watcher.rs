@@ -19,6 +19,11 @@ pub(crate) trait Watcher {
     /// The stage's `changes` are those of this move.
     fn after_move(&mut self, stage: &mut Stage) -> Outcome;
 
+    /// The instant is over, and the cluster is as it will stay until the next.
+    fn before_time_passes(&mut self, _stage: &mut Stage) -> Outcome {
+        Ok(())
+    }
+
     fn before_action(&mut self, _stage: &Stage) {}
 
     /// It is called once more after the last step, with `is_last`.

@@ -45,7 +45,9 @@ impl Writer<'_> {
             Yaml::String(text) => self.text(text).into(),
             Yaml::Sequence(items) => items.iter().map(|item| self.value(item)).collect(),
             Yaml::Mapping(entries) => {
-                Yaml::Mapping(entries.iter().map(|(key, it)| (self.value(key), self.value(it))).collect())
+                // The parameters that are left in a replay are its table's columns.
+                let inner = |key: &Yaml, it: &Yaml| if key == "replay" { it.clone() } else { self.value(it) };
+                Yaml::Mapping(entries.iter().map(|(key, it)| (self.value(key), inner(key, it))).collect())
             }
             other => other.clone(),
         }

@@ -14,5 +14,10 @@ pub(crate) fn lineage(path: &str) -> impl Iterator<Item = &str> {
 }
 
 pub(crate) fn matches(pattern: &Pattern, path: &str) -> bool {
-    pattern.matches(path) || pattern.matches(&format!("{ROOT}.{path}"))
+    pattern.matches(path) || pattern.matches(&smol_str::format_smolstr!("{ROOT}.{path}"))
+}
+
+/// Whether a queue or one of its ancestors matches.
+pub(crate) fn is_within(pattern: &Pattern, path: &str) -> bool {
+    pattern.matches(ROOT) || lineage(path).any(|queue| matches(pattern, queue))
 }

@@ -133,7 +133,8 @@ impl Resources {
         }
     }
 
-    fn combine(&mut self, other: &Self, apply: fn(Amount, Amount) -> Amount) {
+    /// Changes each amount, but not the ports.
+    pub(crate) fn combine(&mut self, other: &Self, apply: fn(Amount, Amount) -> Amount) {
         self.cpus = apply(self.cpus, other.cpus);
         self.mem = apply(self.mem, other.mem);
         self.disk = apply(self.disk, other.disk);

@@ -3,6 +3,7 @@
 mod case;
 mod evidence;
 mod exploration;
+mod history;
 mod options;
 mod plan;
 mod portable;
@@ -41,7 +42,7 @@ pub(crate) struct Played {
 pub(crate) struct Play<'a> {
     pub stage: Stage,
     pub played: Vec<Played>,
-    pub trace: Option<(Trace, trace::History)>,
+    pub trace: Option<(Trace, history::History)>,
     /// If `Some`, expectations that do not hold are put here, and the play goes on.
     pub mismatches: Option<Vec<(usize, Failure)>>,
     /// The actions since the last expectation or wait.
@@ -68,6 +69,7 @@ impl Plan {
         };
         let mut stage = Stage::new(scheduler, &setup);
         stage.watchers.extend(queues.map(|queues| Box::new(queues) as _));
+        stage.plane.cluster_mut().replayed_tasks = self.names.replayed_tasks;
         stage.tolerated.allowed.clone_from(&self.allowed);
         stage
     }
@@ -147,7 +149,10 @@ impl<'a> Play<'a> {
             }
             if claims.refusal { Ok(()) } else { stage.check_not_refused() }
         })?;
-        let window = self.window_of(action.map(|index| &plan.steps[index]), !expectations.is_empty());
+        let window = self.window_of(
+            action.map(|index| &plan.steps[index]),
+            plan.steps[expectations.clone()].iter().any(Step::is_check),
+        );
         let expectations = expectations.filter_map(|index| Some((index, plan.steps[index].expectation()?)));
         let calls = self.stage.transcript().calls_made;
         for (index, expectation) in expectations.clone() {
@@ -162,7 +167,7 @@ impl<'a> Play<'a> {
         }
         // A slow framework called while one expectation waited, which may have undone an earlier one.
         if self.stage.transcript().calls_made != calls && self.mismatches.is_none() {
-            for (index, expectation) in expectations.clone() {
+            for (index, expectation) in expectations.clone().filter(|(_, it)| !it.only_records()) {
                 expectation.check(&mut self.stage, &window).map_err(|failure| (Some(index), failure))?;
             }
         }

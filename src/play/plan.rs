@@ -89,7 +89,7 @@ impl Plan {
             .zip(portable)
             .map(|(entry, start)| Exploration::compile(entry, start, &mut context))
             .transpose()?;
-        if errors.is_empty() && exploration.is_none() && steps.iter().all(|step| step.expectation().is_none()) {
+        if errors.is_empty() && exploration.is_none() && !steps.iter().any(Step::is_check) {
             let error = root.entry("steps").map_or(root, |(key, _)| key).error("the spec expects nothing");
             return Err(error.with_help("add an expectation; `expect_no_violation` relies on the invariants alone"));
         }

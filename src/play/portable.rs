@@ -72,6 +72,13 @@ fn rewrite(step: &Node, context: &Context, is_written_whole: &dyn Fn(&Node) -> b
     let argument = match name.text() {
         "if_possible" => rewrite(argument, context, is_written_whole),
         "always" => argument.one_or_many().iter().map(|rule| rewrite(rule, context, is_written_whole)).collect(),
+        "replay" => {
+            let mut replay = argument.to_yaml_as_written();
+            let file =
+                crate::spec::path_named_by(argument.nearest("file")).ok().and_then(|it| std::path::absolute(it).ok());
+            file.into_iter().for_each(|file| replay["file"] = file.to_string_lossy().into());
+            replay
+        }
         "restart_scheduler" if reconfigures() && is_written_whole(argument) => {
             let mut restart = argument.keeping(|key| !is_configuration(key)).to_yaml_as_written();
             restart["config"] = configuration(context);

@@ -5,6 +5,7 @@ use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use super::figures::Table;
 use super::terminal::plain;
 use super::{faults, plain_errors, printable, step_list};
 use crate::run::{Run, Verdict};
@@ -14,6 +15,7 @@ use crate::spec::Diagnostic;
 const MOST_FAULTS: usize = 50;
 /// So that the summary stays under GitHub's limit of 1 MiB.
 const LONGEST_TEXT: usize = 8_000;
+const MOST_ROWS: usize = 50;
 
 pub(super) fn is_present() -> bool {
     env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
@@ -76,6 +78,18 @@ fn fenced(text: &str) -> String {
     format!("\n{fence}text\n{}{cut}\n{fence}\n", shown.trim_end())
 }
 
+fn markdown(Table { title, rows }: Table) -> String {
+    // An entity is never markup.
+    let escape = |c: char| {
+        if c.is_ascii_punctuation() && !".,=%-()".contains(c) { format!("&#{};", u32::from(c)) } else { c.into() }
+    };
+    let text = |cell: &String| printable(cell).chars().take(200).map(escape).collect::<String>();
+    let line = |row: &Vec<String>| format!("| {} |\n", row.iter().map(text).collect::<Vec<_>>().join(" | "));
+    let body: String = rows[1..].iter().take(MOST_ROWS).map(line).collect();
+    let cut = if rows.len() - 1 > MOST_ROWS { "\nThe log has more rows.\n" } else { "" };
+    format!("\n{}\n\n{}|---|{}\n{body}{cut}", text(&title), line(&rows[0]), "--:|".repeat(rows[0].len() - 1))
+}
+
 pub(super) fn summarize(run: &Run) -> io::Result<()> {
     let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else { return Ok(()) };
     let mut text = format!("### schedspec: {}\n", plain(|terminal| terminal.summary(run)));
@@ -90,6 +104,7 @@ pub(super) fn summarize(run: &Run) -> io::Result<()> {
             }
         }
     });
+    text.extend(super::figures::tables(run).take(MOST_FAULTS).map(markdown));
     text.extend(run.errors.iter().map(error).chain(cases).take(MOST_FAULTS));
     if let Some(more @ 1..) = (run.errors.len() + bad.count()).checked_sub(MOST_FAULTS) {
         text += &format!("\nThe log has {more} more.\n");

@@ -5,13 +5,15 @@ use std::io::{self, Write};
 use indexmap::IndexSet;
 use serde_json::{Value as Json, json};
 
+use super::figures;
 use super::json::{Case, Head};
 use super::terminal::plain;
-use crate::run::Run;
+use crate::run::{CaseRecord, Run};
 
 const PAGE: &str = include_str!("html/page.html");
 const STYLE: &str = include_str!("html/page.css");
-const SCRIPT: &str = concat!(include_str!("html/picture.js"), include_str!("html/page.js"));
+const SCRIPT: &str =
+    concat!(include_str!("html/picture.js"), include_str!("html/plots.js"), include_str!("html/page.js"));
 
 /// Each distinct text, list and map once, since cases have much in common. Within a list or a map, a string is the
 /// index of another value.
@@ -35,12 +37,21 @@ pub(super) fn write(run: &Run, out: &mut impl Write) -> io::Result<()> {
     for record in &run.cases {
         let mut case = serde_json::to_value(Case::of(record))?;
         case["trace"] = serde_json::to_value(&record.trace)?;
-        case["explanation"] = record.outcome.is_bad().then(|| plain(|terminal| terminal.explanation(record))).into();
+        case["explanation"] = (record.outcome.is_bad() || !record.notices.is_empty())
+            .then(|| plain(|terminal| terminal.explanation(record)))
+            .into();
         values.replace_by_index(&mut case);
         cases.push(case);
     }
     let errors = super::plain_errors(&run.errors);
-    let head = json!({"run": Head::of(run), "good": run.good_word(), "errors": errors, "cases": cases});
+    let comparison = |cases: Vec<&CaseRecord>| {
+        let cases_json: Vec<_> =
+            cases.iter().map(|case| json!({"id": case.id, "measurements": case.measurements})).collect();
+        json!({"rows": figures::table(&cases).rows, "cases": cases_json})
+    };
+    let figures: Vec<_> = figures::by_spec(run).into_iter().map(comparison).collect();
+    let head =
+        json!({"run": Head::of(run), "good": run.good_word(), "errors": errors, "cases": cases, "figures": figures});
 
     write!(out, "{PAGE}<style>\n{STYLE}</style>\n<script type=\"application/json\" id=\"data\">\n")?;
     // With no `<` in it, no text can end the element.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 
 use super::{Counts, faults, seconds, step_word};
@@ -115,6 +116,8 @@ pub(super) struct Case<'a> {
     errors: Vec<Error<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<Error<'a>>,
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    figures: IndexMap<String, Option<f64>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<Error<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -136,6 +139,7 @@ impl<'a> Case<'a> {
         let notices =
             |warns| case.notices.iter().filter(|it| it.is_warning == warns).map(|it| Error::of(&it.text)).collect();
         Self {
+            figures: super::figures::of_case(case).into_iter().map(|(name, (value, _))| (name, value)).collect(),
             warnings: notices(true),
             notes: notices(false),
             id: &case.id,

@@ -3,6 +3,7 @@
 mod destinations;
 mod diagnostic;
 mod difference;
+mod figures;
 mod github;
 #[cfg(feature = "reports")]
 mod html;

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Counts, diagnostic, difference, printable};
+use super::{Counts, diagnostic, difference, figures, printable};
 use crate::explore::Findings;
 use crate::model::Period;
 use crate::play::Evidence;
@@ -158,6 +158,25 @@ impl<W: Write> Terminal<W> {
         if let Some(output) = evidence.output.as_ref().filter(|output| !output.trim().is_empty()) {
             writeln!(self.out, "  the program printed:")?;
             output.lines().try_for_each(|line| writeln!(self.out, "    | {}", printable(line)))?;
+        }
+        Ok(())
+    }
+
+    /// A table for each spec that measures.
+    pub(crate) fn figures(&mut self, run: &Run) -> io::Result<()> {
+        for figures::Table { title, rows } in figures::tables(run) {
+            writeln!(self.out, "\n{}", printable(&title))?;
+            let width =
+                |column: usize| rows.iter().map(|row| printable(&row[column]).chars().count()).max().unwrap_or(0);
+            let widths: Vec<_> = (0..rows[0].len()).map(width).collect();
+            for row in &rows {
+                write!(self.out, "  {:1$}", printable(&row[0]), widths[0].min(200))?;
+                row.iter()
+                    .zip(&widths)
+                    .skip(1)
+                    .try_for_each(|(cell, width)| write!(self.out, "  {:>1$}", printable(cell), (*width).min(200)))?;
+                writeln!(self.out)?;
+            }
         }
         Ok(())
     }

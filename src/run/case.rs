@@ -71,6 +71,7 @@ fn play(case: &Case, plan: &Plan, options: &Options, worker: &Worker, seed: usiz
     stop = stop.or(play.stage.plane.stop().err().map(|error| (None, error.into())));
     let (played, trace) = (std::mem::take(&mut play.played), play.trace.take().map(|(trace, _)| Box::new(trace)));
     let mut record = CaseRecord { evidence, trace, ..CaseRecord::of_play(case, plan, played, stop) };
+    record.measurements = std::mem::take(&mut play.stage.measurements);
     record.notices = std::mem::take(&mut play.stage.plane.transcript_mut().notices);
     record.mismatches = play.mismatches.take().unwrap_or_default();
     record

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::engine::{Failure, Notice, Step, Stop};
+use crate::engine::{Failure, Measurement, Notice, Step, Stop};
 use crate::explore::Findings;
 use crate::model::Name;
 use crate::play::{Case, Evidence, Plan, Played, Trace};
@@ -80,6 +80,7 @@ pub struct CaseRecord {
     pub steps: Vec<StepRecord>,
     /// The real time that it took.
     pub elapsed: Duration,
+    pub(crate) measurements: Vec<Measurement>,
     pub(crate) notices: Vec<Notice>,
     pub(crate) evidence: Option<Box<Evidence>>,
     pub(crate) trace: Option<Box<Trace>>,
@@ -150,6 +151,7 @@ impl CaseRecord {
             outcome,
             steps: Vec::new(),
             elapsed: Duration::ZERO,
+            measurements: Vec::new(),
             notices: Vec::new(),
             evidence: None,
             trace: None,

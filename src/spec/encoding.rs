@@ -13,7 +13,7 @@ pub(crate) enum Encoding {
 
 impl Encoding {
     /// The text without its mark. What is not valid becomes U+0000, which no text has.
-    pub(super) fn decode(bytes: &[u8]) -> (String, Self) {
+    pub(crate) fn decode(bytes: &[u8]) -> (String, Self) {
         let utf8 = |bytes: &[u8]| {
             bytes.utf8_chunks().flat_map(|it| [it.valid(), if it.invalid().is_empty() { "" } else { "\0" }]).collect()
         };

@@ -13,12 +13,16 @@ mod parameters;
 mod parse;
 mod source;
 mod surrogates;
+#[cfg(feature = "replay")]
+mod template;
 mod temporary;
 pub(crate) mod yaml;
 
 pub(crate) use de::IN_PLACE;
 pub use diagnostic::{Details, Diagnostic};
 pub(crate) use document::{Document, KEYS, merged};
+#[cfg(feature = "replay")]
+pub(crate) use encoding::Encoding;
 pub(crate) use files::{Files, path_named_by};
 pub(crate) use include::{Chain, Expansion};
 pub(crate) use node::{Kind, Node};
@@ -26,4 +30,6 @@ pub(crate) use parameters::{BuiltIn, Scope, escape_parameters};
 pub(crate) use parse::parse;
 pub(crate) use source::Source;
 pub use source::Span;
+#[cfg(feature = "replay")]
+pub(crate) use template::Template;
 pub(crate) use temporary::TempDir;

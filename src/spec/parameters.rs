@@ -24,6 +24,8 @@ pub(crate) struct BuiltIn {
     /// Names that stay as they are written, for the scheduler's adapter to replace when it starts.
     late: Cell<&'static [&'static str]>,
     copied: Cell<usize>,
+    /// Within a `replay`, unknown names and escapes stay as they are written, for the columns of its table.
+    leaves_columns: Cell<bool>,
 }
 
 impl BuiltIn {
@@ -40,7 +42,7 @@ impl BuiltIn {
         if self.late.get().contains(&name) {
             return Ok(Some(format!("<{name}>").into()));
         } else if name != "tmp" {
-            return Ok(None);
+            return Ok(self.leaves_columns.get().then(|| format!("<{name}>").into()));
         }
         match self.tmp.get_or_init(super::TempDir::new) {
             Ok(folder) => Ok(Some(folder.path().to_string_lossy().into())),
@@ -57,7 +59,7 @@ pub(crate) struct Scope<'a> {
 }
 
 /// Splits text at its first parameter into what comes before, the name, whether it is escaped as `<<name>>`, and the rest.
-fn split(text: &str) -> Option<(&str, &str, bool, &str)> {
+pub(super) fn split(text: &str) -> Option<(&str, &str, bool, &str)> {
     text.bytes().enumerate().filter(|(_, byte)| *byte == b'<').find_map(|(at, _)| {
         let after = &text[at + 1..];
         let (name, rest) = after.split_at(after.find(|c| !is_name_char(c))?);
@@ -183,9 +185,13 @@ impl<'a> Scope<'a> {
         // Copied whole and then changed in place, since this is where a matrix spends most of its time.
         let mut applied: Arc<[Entry]> = entries.into();
         for (key, value) in Arc::make_mut(&mut applied) {
-            for node in [&mut *key, value].into_iter().filter(|node| node.templated) {
-                *node = self.apply(node)?;
-            }
+            let outer = self.built_in.leaves_columns.get();
+            let is_replay = value.templated && key.text() == "replay" && value.get("step").is_some();
+            self.built_in.leaves_columns.set(outer || is_replay);
+            let replace = |node: &mut Node| self.apply(node).map(|applied| *node = applied);
+            let outcome = [&mut *key, value].into_iter().filter(|node| node.templated).try_for_each(replace);
+            self.built_in.leaves_columns.set(outer);
+            outcome?;
             key.expect_scalar("a name as a key")?;
         }
         if entries.iter().any(|(key, _)| key.templated) {
@@ -199,7 +205,7 @@ impl<'a> Scope<'a> {
         while let Some((before, name, escaped, after)) = split(rest) {
             text.push_str(before);
             if escaped {
-                text.extend(["<", name, ">"]);
+                text.extend(if self.built_in.leaves_columns.get() { ["<<", name, ">>"] } else { ["<", name, ">"] });
             } else {
                 let value = self.value(name, at)?;
                 let not_text =

@@ -3,7 +3,9 @@
 
 mod actions;
 pub(crate) mod expectations;
+mod metrics;
 pub mod queues;
+mod replay;
 pub mod work;
 
 use actions::{agents, clock, control, status};
@@ -12,7 +14,7 @@ use expectations::{agent, always, calls, claims, events, spread, state, tasks};
 use crate::engine::StepKind;
 
 /// The steps that every back end has, in the order of the step reference.
-pub(crate) static SHARED: [StepKind; 25] = [
+pub(crate) static SHARED: [StepKind; 28] = [
     status::SEND_STATUS,
     agents::ADD_AGENT,
     agents::CHANGE_AGENT,
@@ -23,6 +25,7 @@ pub(crate) static SHARED: [StepKind; 25] = [
     clock::STABILIZE,
     clock::FINISH_AFTER,
     clock::STOP_AFTER,
+    replay::REPLAY,
     control::IF_POSSIBLE,
     control::INCLUDE,
     calls::EXPECT_LAUNCHED_TASKS,
@@ -33,6 +36,8 @@ pub(crate) static SHARED: [StepKind; 25] = [
     agent::EXPECT_AGENT,
     state::EXPECT_TIME,
     spread::EXPECT_SPREAD,
+    metrics::EXPECT_METRICS,
+    metrics::MEASURE,
     claims::EXPECT_VIOLATION,
     claims::EXPECT_NO_VIOLATION,
     claims::EXPECT_REFUSED,

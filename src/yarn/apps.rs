@@ -11,7 +11,7 @@ use super::plane::{Answer, Plane};
 use super::requests::Submit;
 use super::timing::Expiry;
 use super::units::{self, Amounts};
-use crate::cluster::{AgentIndex, Report, TaskIndex, TaskRecord};
+use crate::cluster::{AgentIndex, Owner, Report, TaskIndex, TaskRecord};
 use crate::engine::{Invariant, News, Request, SchedulerControl};
 use crate::model::{Call, Event, Labels, Name, Refusal, Status, Task, TaskState, queue};
 
@@ -73,6 +73,11 @@ pub(super) struct Apps {
 impl Apps {
     pub(super) fn has_waiting_tasks(&self) -> bool {
         !self.waiting.is_empty()
+    }
+
+    pub(super) fn owner_of(&self, task: &str) -> Option<Owner> {
+        let App { queue, user, .. } = &self.all[self.waiting.get(task)?.0];
+        Some((Some(queue.clone()), Some(user.clone())))
     }
 
     /// The task that an ask's next container will be.

@@ -13,7 +13,7 @@ use super::jvm::Jvm;
 use super::requests::{SetEntitlements, Submit};
 use super::timing::{Expiry, Timers};
 use super::{CapacityScheduler, refusals, steps, units};
-use crate::cluster::{AgentIndex, Cluster, Presence, Report, TaskIndex};
+use crate::cluster::{AgentIndex, Cluster, Owner, Presence, Report, TaskIndex};
 use crate::engine::{
     AgentSetup, Arguments, ClusterControl, ControlPlane, Dice, Explorable, Ledger, Message, Move, News, Parsed,
     SchedulerControl, SchedulerError, Setup, Transcript,
@@ -218,6 +218,10 @@ impl ControlPlane for Plane {
 
     fn transcript_mut(&mut self) -> &mut Transcript {
         &mut self.transcript
+    }
+
+    fn owner_of(&self, task: &str) -> Option<Owner> {
+        self.apps.owner_of(task)
     }
 
     fn take_news(&mut self) -> Vec<News> {

@@ -108,6 +108,15 @@ impl Declared {
         values.find(|value| value.scalar().is_some() && !value.is_null())
     }
 
+    /// Its key for a task that it takes back, if it has one.
+    #[cfg(feature = "replay")]
+    pub(crate) fn withdrawing_key(&self) -> Option<&'static str> {
+        self.keys
+            .iter()
+            .find(|(key, refers)| *refers == Refers::WithdrawnTask && self.has_key(key))
+            .map(|(key, _)| *key)
+    }
+
     /// Whether it has a key for such a thing.
     pub(crate) fn can_name(&self, wanted: Refers) -> bool {
         self.keys.iter().any(|(key, refers)| *refers == wanted && self.has_key(key))
@@ -164,7 +173,10 @@ impl Declared {
         if let Some(task) = self.named(&long, Refers::is_task).filter(|_| context.may_skip) {
             context.names.task(task)?;
         }
-        let (arguments, is_optional) = (long.into_owned(), context.may_skip);
+        if context.names.is_of_a_later_row {
+            return Body::action(Arc::new(Ask { call, tasks, origin, optional: None }));
+        }
+        let (arguments, is_optional) = (long.into_owned(), context.may_skip && !context.names.is_in_replay);
         let ask = Arc::new(Ask { call, tasks, origin, optional: is_optional.then_some(context.names.requests.len()) });
         context
             .optional_requests

@@ -62,9 +62,16 @@ impl Ask {
     fn make(&self, node: &Node, parsed: &Parsed, stage: &mut Stage) -> Outcome {
         let (step, first_launch) = (self.call.step(), stage.cluster().tasks().len());
         if stage.request(&step.name, parsed)? {
+            if let Some(task) = self.tasks.first().filter(|_| stage.transcript().recording.owners) {
+                let named = |wanted| step.named(node, |it| it == wanted).and_then(Node::scalar);
+                let written = || (named(Refers::Queue).cloned(), named(Refers::User).cloned());
+                let owner = stage.plane.owner_of(task).unwrap_or_else(written);
+                stage.plane.cluster_mut().set_owner(owner, named(Refers::Application));
+            }
             let cluster = stage.plane.cluster_mut();
             if !self.tasks.is_empty() {
                 cluster.request(&self.tasks, self.origin, first_launch);
+                cluster.terms.owner = 0;
             }
             let withdrawn = step.named(node, |it| it == Refers::WithdrawnTask).and_then(Node::scalar);
             withdrawn.into_iter().for_each(|task| cluster.withdraw_request(task));

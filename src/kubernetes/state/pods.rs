@@ -56,7 +56,7 @@ impl State {
     pub(super) fn create_pod(&mut self, mut pod: Json, record: Pod) -> Result<(), String> {
         if self.pods.contains_key(&pod.key()) {
             return Err(format!("pods \"{}\" already exists", pod.name()));
-        } else if self.pods_made >= crate::cluster::MAX_TASKS as u64 {
+        } else if !self.cluster.has_room_for(self.cluster.pending_count() + 1) {
             return Err("the case has passed the limit of 1,000,000 tasks".into());
         }
         self.admit(&mut pod)?;

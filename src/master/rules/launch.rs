@@ -7,7 +7,7 @@ use super::invalid;
 use super::task::Record;
 use super::validation::{check_amounts, check_group, check_id, check_shape};
 use super::{Heard, Master};
-use crate::cluster::{MAX_TASKS, Presence, TaskRecord};
+use crate::cluster::{Presence, TaskRecord};
 use crate::engine::{Invariant, Violation};
 use crate::model::{Executor, Name, Pool, Task, TaskState};
 
@@ -89,7 +89,7 @@ impl Master {
             check_shape(task, &self.cluster.agents()[agent].info.name, in_group)?;
             self.check_id_is_free(&task.id)?;
         }
-        if self.cluster.tasks().len() + tasks.len() > MAX_TASKS {
+        if !self.cluster.has_room_for(tasks.len()) {
             let cause = "more than the limit of 1,000,000 tasks were launched";
             return Err(Invariant::Livelock.broken(cause, "look for a loop that relaunches without end").into());
         }
@@ -159,9 +159,7 @@ impl Master {
         self.tell(task.id.clone(), Some(task.agent.clone()), state.into(), reason, why);
         let namesakes = [self.cluster.task_with_id(&task.id), self.cluster.task_names().get(&task.name).copied()];
         let hides = namesakes.into_iter().flatten().any(|other| self.records[other].held);
-        if let Some(agent) =
-            self.cluster.agent_named(&task.agent).filter(|_| !hides && self.cluster.tasks().len() < MAX_TASKS)
-        {
+        if let Some(agent) = self.cluster.agent_named(&task.agent).filter(|_| !hides && self.cluster.has_room_for(1)) {
             let task = TaskRecord::new(task, agent, self.cluster.now());
             self.record(TaskRecord { state, started: false, resources: Pool::default(), ..task }, Record::default());
         }

@@ -18,7 +18,7 @@ function unpacked(packed) {
 function entryOf(index) {
   const [id, outcome, tags, { file }] = ["id", "outcome", "tags", "place"].map(key => unpacked(values[index][key]));
   const name = id.slice(file.length).replace(/^::/, "").trim() || file;
-  return { id, outcome, name, file, text: [id, ...tags].join(" ").toLowerCase(), read: () => unpacked(index) };
+  return { id, outcome, name, file, tags: tags.map(tag => tag.toLowerCase()), text: id.toLowerCase(), read: () => unpacked(index) };
 }
 
 const entries = head.cases.map(entryOf).sort((a, b) => ORDER.indexOf(a.outcome) - ORDER.indexOf(b.outcome));
@@ -26,6 +26,8 @@ if (head.errors) {
   const faults = { id: "Errors outside any case", outcome: "invalid", tags: [], steps: [], explanation: head.errors };
   entries.unshift({ ...faults, name: faults.id, file: "", text: head.errors.toLowerCase(), read: () => faults });
 }
+const allTags = new Set(entries.flatMap(entry => entry.tags));
+const linkTo = id => `#${encodeURIComponent(id)}`;
 let listed = entries, chosen = 0;
 
 const placeText = ({ file, line, column }) => `${file}:${line}:${column}`;
@@ -38,7 +40,7 @@ function stepRow(step, number, traffic) {
     html("td", { class: "narrow dim" }, number && `${number}`),
     html("td", { class: `narrow ${step.outcome ?? ""}` }, step.outcome),
     html("td", { class: "step" }, step.text, [step.note, places].map(text => text && html("div", { class: "dim" }, text))),
-    html("td", {}, traffic?.omitted && html("div", { class: "dim" }, `(${traffic.omitted} events and calls left out)`),
+    html("td", {}, traffic?.omitted && html("div", { class: "dim" }, `(${traffic.omitted} other events and calls left out)`),
       traffic?.messages.map(message)));
 }
 
@@ -56,7 +58,7 @@ function stepTable({ steps, trace }) {
     extend(number + 1);
     body.rows[number].focus();
   };
-  return [[html("table", {}, html("thead", {}, titles), body), more], showStep];
+  return [[html("table", { class: "steps" }, html("thead", {}, titles), body), more], showStep];
 }
 
 function explorationView({ runs, seed, moves, never_possible: never }) {
@@ -75,11 +77,13 @@ function showCase() {
   view.scrollTop = 0;
   if (!record) return view.append(html("p", { class: "dim" }, "No case matches."));
   const [table, showStep] = stepTable(record);
+  const comparison = head.figures.find(({ cases }) => cases.some(it => it.id === record.id));
   const facts = [record.place && placeText(record.place), record.tags.join(", "), record.skip_reason];
   filled(view, {}, [
     html("h2", {}, html("span", { class: record.outcome }, word(record.outcome)), " ", listed[chosen].name),
     html("p", { class: "dim" }, facts.filter(Boolean).join(" · ")),
     record.explanation && html("pre", { tabindex: 0 }, record.explanation),
+    comparison && figuresView(comparison, record.id),
     record.trace && [html("h3", {}, "Timeline"), new Picture(record.trace, record.steps, view.clientWidth - 60).draw(showStep)],
     record.steps.length && [html("h3", {}, "Steps"), table],
     record.exploration && explorationView(record.exploration),
@@ -102,19 +106,22 @@ function showRows() {
   byId("rows").replaceChildren(...rows);
 }
 
-function choose(at) {
+/** Each choice is a page to go back to, unless it only follows the filter or the address. */
+function choose(at, remember = "pushState") {
   const list = byId("list");
   chosen = Math.max(0, Math.min(at, listed.length - 1));
   list.scrollTop = Math.min(chosen * ROW, Math.max(list.scrollTop, (chosen + 1) * ROW - list.clientHeight));
   list.setAttribute("aria-activedescendant", `case-${chosen}`);
   showRows();
   showCase();
-  if (listed.length) history.replaceState(null, "", `#${encodeURIComponent(listed[chosen].id)}`);
+  if (remember && listed.length && location.hash !== linkTo(listed[chosen].id)) history[remember](null, "", linkTo(listed[chosen].id));
 }
 
 function filter() {
   const words = byId("search").value.toLowerCase().split(/\s+/), outcome = byId("outcome").value;
-  listed = entries.filter(entry => (!outcome || entry.outcome === outcome) && words.every(it => entry.text.includes(it)));
+  // A word that is a tag means that tag, and not the names that happen to have its letters.
+  const has = (entry, word) => (allTags.has(word) ? entry.tags.includes(word) : [entry.text, ...entry.tags].some(it => it.includes(word)));
+  listed = entries.filter(entry => (!outcome || entry.outcome === outcome) && words.every(word => has(entry, word)));
   byId("rows").style.height = `${listed.length * ROW}px`;
   byId("shown").textContent = `${listed.length} of ${entries.length} · j and k, or arrows, move`;
 }
@@ -124,7 +131,7 @@ function onKey(event) {
   const page = Math.floor(byId("list").clientHeight / ROW), arrows = { ArrowDown: 1, ArrowUp: -1 }, letters = { j: 1, k: -1 };
   const inList = { ...arrows, ...letters, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity };
   const moves = { search: arrows, outcome: {}, list: inList }[event.target.id] ?? letters;
-  if (event.key in moves) choose(chosen + moves[event.key]);
+  if (event.key in moves) choose(chosen + moves[event.key], event.repeat ? "replaceState" : "pushState");
   else if (event.key === "/" && event.target.id !== "search") byId("search").focus();
   else if (event.key === "Enter" && ["list", "search"].includes(event.target.id)) byId("case").focus();
   else if (event.key === "Escape") byId("list").focus();
@@ -133,8 +140,18 @@ function onKey(event) {
 }
 
 function followLink() {
+  // Programs that pass a link on escape different characters, and may leave a bare `%`.
+  const written = location.hash.slice(1);
+  const bytes = run => new TextDecoder().decode(Uint8Array.from(run.slice(1).split("%"), byte => parseInt(byte, 16)));
+  const decoded = text => text.replace(/(%[0-9a-f]{2})+/gi, bytes);
+  const readings = [decoded(written), written, decoded(written.replaceAll("+", " ")), decoded(decoded(written))];
+  const entry = written ? readings.map(id => entries.find(it => it.id === id)).find(Boolean) : entries[0];
+  if (entry && !listed.includes(entry)) byId("search").value = byId("outcome").value = "";
   filter();
-  choose(listed.findIndex(entry => `#${encodeURIComponent(entry.id)}` === location.hash));
+  if (entry || !written) return choose(listed.indexOf(entry), null);
+  chosen = -1;
+  showRows();
+  byId("case").replaceChildren(html("p", { class: "failed", role: "alert" }, `This report has no case ${readings[0]}`));
 }
 
 const { verdict, counts, elapsed } = head.run, present = ORDER.filter(outcome => counts[outcome]);
@@ -144,7 +161,7 @@ byId("counts").textContent = `${present.map(it => `${counts[it]} ${word(it)}`).j
 byId("outcome").append(...present.map(outcome => html("option", { value: outcome }, word(outcome))));
 byId("search").oninput = byId("outcome").onchange = () => {
   filter();
-  choose(0);
+  choose(0, "replaceState");
 };
 byId("list").onscroll = window.onresize = showRows;
 window.onhashchange = followLink;

@@ -117,9 +117,9 @@ impl Stabilize {
     }
 
     /// Plays one move. Before time jumps to `deadline`, a framework on real time gets the chance to call.
-    fn play_until(deadline: Duration, start: Duration, stage: &mut Stage) -> Result<bool, Failure> {
+    fn play_until(&self, deadline: Duration, start: Duration, stage: &mut Stage) -> Result<bool, Failure> {
         let is_long_idle = stage.now() > stage.cluster().last_change().max(start) + IDLE_BEFORE_PAUSE;
-        let rounds_from = match is_long_idle && stage.plane.are_rounds_idle()? {
+        let rounds_from = match is_long_idle && self.until.is_none() && stage.plane.are_rounds_idle()? {
             true => stage
                 .cluster()
                 .next_end(Phase::Running)
@@ -128,7 +128,11 @@ impl Stabilize {
                 .saturating_sub(ROUNDS_AFTER_PAUSE),
             false => Duration::ZERO,
         };
-        if stage.play_one_move(deadline, rounds_from)? {
+        let has_moved = match self.until {
+            Some(Until::Done) => stage.play_one_useful_move(deadline, start)?,
+            None => stage.play_one_move(deadline, rounds_from)?,
+        };
+        if has_moved {
             return Ok(true);
         }
         let called = stage.plane.wait(Wait::Silence)?;
@@ -152,6 +156,12 @@ impl Stabilize {
         )
         .with_help("if the scheduler is making progress, raise `within`")
     }
+}
+
+/// Plays as `stabilize: {until: done}` does.
+#[cfg(feature = "replay")]
+pub(crate) fn play_until_done(stage: &mut Stage) -> Outcome {
+    Stabilize { quiet: None, within: None, length: None, until: Some(Until::Done) }.play(stage)
 }
 
 /// Whether every task with a running time has ended. `unfinished` keeps one that has not, to spare the next search.
@@ -188,7 +198,7 @@ impl Action for Stabilize {
                 .filter(|_| self.length.is_none())
                 .map_or(limit, |time| time.max(not_before).min(limit));
             let calls = stage.transcript().calls_made;
-            if !Self::play_until(end, start, stage)? {
+            if !self.play_until(end, start, stage)? {
                 awaited = stage.plane.next_timer_among(timers).filter(|due| end < *due && *due <= limit);
                 let Some(due) = awaited else { break end };
                 not_before = due;
