@@ -27,6 +27,8 @@ fn the_step_reference_is_up_to_date() {
     snapbox::assert_data_eq!(reference(), committed.raw());
 }
 
+const JOBS: &str = "name,submitted,seconds,cores\nx,0,60,8\ny,10,60,8\nz,20,60,4\n";
+
 /// The real program that a spec needs, if any.
 fn needs(spec: &str) -> Option<&'static str> {
     let names = |name: &&str| {
@@ -62,6 +64,7 @@ fn the_examples_on_yarn_pass() {
 fn check_step_examples(program: Option<&str>) {
     let (project, reference, mut count) = (Project::empty(), reference(), 0);
     project.write("framework.py", include_str!("../examples/mesos/framework.py"));
+    project.write("specs/jobs.csv", JOBS);
     let pod = "{metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web}]}}";
     let spec = format!("{{replicas: 2, selector: {{matchLabels: {{app: web}}}}, template: {pod}}}");
     project
@@ -87,6 +90,7 @@ fn check_step_examples(program: Option<&str>) {
 
 fn check_whole_specs(program: Option<&str>) {
     let project = Project::with(&[("_web.yaml", include_str!("../examples/kubernetes/deploy/web.yaml"))]);
+    project.write("jobs.csv", JOBS);
     // The programs that the pages on the adapters start.
     for file in files_in("examples", "py") {
         project.write(file.file_name().unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());

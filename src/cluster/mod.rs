@@ -20,7 +20,7 @@ pub(crate) use progress::Phase;
 pub(crate) use requests::{Origin, Owner, TaskRequest};
 pub(crate) use task::{Report, Target, TaskRecord};
 
-use crate::model::{Agent, Lot, Name, Resources};
+use crate::model::{Agent, Lot, Name, Pool, Resources};
 
 /// An agent's place in the order of joining.
 pub(crate) type AgentIndex = usize;
@@ -66,7 +66,9 @@ pub(crate) struct Cluster {
     /// Each name's latest launch.
     task_names: BTreeMap<Name, TaskIndex>,
     /// The latest launch under each id that the scheduler can name.
-    pub task_ids: HashMap<Name, TaskIndex>,
+    task_ids: HashMap<Name, TaskIndex>,
+    latest_changed: Option<TaskIndex>,
+    recent_sizes: [Pool; 31],
     requests: requests::Requests,
     requests_made: u32,
     pending_count: usize,
@@ -97,6 +99,7 @@ impl Cluster {
     pub(crate) fn new(agents: impl ExactSizeIterator<Item = Agent>, tasks: usize) -> Self {
         let mut cluster =
             Self { agents: Vec::with_capacity(agents.len()), tasks: Vec::with_capacity(tasks), ..Self::default() };
+        cluster.task_ids.reserve(tasks);
         agents.for_each(|agent| drop(cluster.add_agent(agent)));
         Self { changes: Changes::default(), ..cluster }
     }

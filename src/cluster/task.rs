@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use foldhash::HashMap;
+
 use super::{AgentIndex, Change, Cluster, Presence, TaskIndex, TaskRequest};
 use crate::model::{Labels, Name, Pool, Task, TaskState};
 
@@ -65,6 +67,9 @@ pub(crate) struct TaskRecord {
     pub retired: bool,
     /// Whether it neither starts nor becomes ready by itself.
     pub stalled: bool,
+    /// Whether it is the latest launch of its name, and whether the scheduler can still name it by its id.
+    pub has_its_name: bool,
+    pub has_its_id: bool,
 }
 
 impl TaskRecord {
@@ -90,6 +95,8 @@ impl TaskRecord {
             stops_within: None,
             retired: false,
             stalled: false,
+            has_its_name: true,
+            has_its_id: true,
         }
     }
 
@@ -115,7 +122,17 @@ impl Cluster {
 
     /// The latest launch with this id.
     pub(crate) fn task_with_id(&self, id: &str) -> Option<TaskIndex> {
-        self.task_ids.get(id).copied()
+        // Most calls concern the task that has just changed, and a large table is slow to reach.
+        let is_it = |task: &TaskIndex| self.tasks[*task].id == id;
+        self.latest_changed.filter(is_it).or_else(|| self.task_ids.get(id).copied())
+    }
+
+    /// Makes these the ids that the scheduler can name, and returns those that it could.
+    pub(crate) fn replace_ids(&mut self, ids: HashMap<Name, TaskIndex>) -> HashMap<Name, TaskIndex> {
+        self.latest_changed = None;
+        self.task_ids.values().for_each(|task| self.tasks[*task].has_its_id = false);
+        ids.values().for_each(|task| self.tasks[*task].has_its_id = true);
+        std::mem::replace(&mut self.task_ids, ids)
     }
 
     /// A launch under its name.
@@ -125,8 +142,7 @@ impl Cluster {
 
     pub(crate) fn target(&self, id: &Name) -> Target {
         let task = self.task_with_id(id);
-        let name = task.map(|task| &self.tasks[task].name);
-        let label = name.filter(|name| self.task_names.get(*name).copied() == task).unwrap_or(id);
+        let label = task.map(|task| &self.tasks[task]).filter(|task| task.has_its_name).map_or(id, |task| &task.name);
         Target { label: label.clone(), id: id.clone(), task }
     }
 
@@ -169,7 +185,23 @@ impl Cluster {
         record.request = self.answer_request(&record.name);
         let task = self.tasks.len();
         let earlier = self.task_ids.insert(record.id.clone(), task);
-        self.task_names.insert(record.name.clone(), task);
+        earlier.into_iter().for_each(|earlier| self.tasks[earlier].has_its_id = false);
+        self.task_names
+            .insert(record.name.clone(), task)
+            .into_iter()
+            .for_each(|earlier| self.tasks[earlier].has_its_name = false);
+        self.latest_changed = Some(task);
+        // Most tasks are of a few sizes, which then share their memory.
+        let slot = &mut self.recent_sizes[record
+            .resources
+            .lots()
+            .first()
+            .map_or(0, |lot| (lot.resources.cpus.steps() + lot.resources.mem.steps()) as usize % 31)];
+        if *slot == record.resources {
+            record.resources = slot.clone()
+        } else {
+            *slot = record.resources.clone()
+        }
         self.tasks.push(record);
         (task, earlier)
     }
@@ -197,6 +229,7 @@ impl Cluster {
         let record = &mut self.tasks[task];
         let ends = record.is_active() && !state.is_active();
         record.state = state;
+        self.latest_changed = record.has_its_id.then_some(task);
         if ends {
             record.ended_at = Some(self.now);
             self.cancel_timed_reports(task);

@@ -48,6 +48,7 @@ pub(crate) struct RunningCounts {
     counts: Counts,
     /// `None` before the first count.
     launches_seen: Option<usize>,
+    changes_seen: usize,
 }
 
 impl RunningCounts {
@@ -62,26 +63,36 @@ impl RunningCounts {
         }
     }
 
-    /// Counts the tasks of a wild pattern by class. It must be called after every move, with the same selector.
+    /// Counts the tasks of a wild pattern by class. The stage must keep a journal, and the selector must stay the same.
     pub(crate) fn update(
         &mut self,
         stage: &Stage,
         tasks: &Selector,
         classify: impl Fn(&Target) -> Option<Name>,
     ) -> &Counts {
-        let cluster = stage.cluster();
+        let (cluster, journal) = (stage.cluster(), stage.journal.as_deref().unwrap_or_default());
+        let changes = &journal[std::mem::replace(&mut self.changes_seen, journal.len())..];
         let Some(seen) = self.launches_seen.replace(cluster.tasks().len()) else {
             tasks.targets(cluster).for_each(|task| self.review(&task.label, classify(&task)));
             return &self.counts;
         };
         // A launch that the cluster refused is no change, so new tasks are found by their number.
-        let launched = cluster.tasks()[seen..].iter().map(|task| &task.name);
-        let changed = stage.changes.list.iter().flat_map(|change| match change {
-            Change::Task(task) => std::slice::from_ref(&cluster.tasks()[*task].name),
-            Change::Requested(names) => names,
-            _ => &[],
-        });
-        for name in launched.chain(changed).filter(|name| tasks.pattern.matches(name)) {
+        let changed =
+            changes.iter().filter_map(|change| if let Change::Task(task) = change { Some(*task) } else { None });
+        for task in (seen..cluster.tasks().len()).chain(changed) {
+            let record = &cluster.tasks()[task];
+            // Only a task that has ended can have been asked for again.
+            match record.has_its_name && tasks.pattern.matches(&record.name) {
+                true if record.is_active() && !record.retired => {
+                    self.review(&record.name, classify(&cluster.launch_target(task)))
+                }
+                true => self.review(&record.name, cluster.in_patterns(&record.name).and_then(|task| classify(&task))),
+                false => {}
+            }
+        }
+        let requested =
+            changes.iter().flat_map(|change| if let Change::Requested(names) = change { &names[..] } else { &[] });
+        for name in requested.filter(|name| tasks.pattern.matches(name)) {
             self.review(name, cluster.in_patterns(name).and_then(|task| classify(&task)));
         }
         &self.counts

@@ -30,6 +30,11 @@ impl Selector {
         self.pattern.is_wild()
     }
 
+    /// The one name or id that it is, if it is no pattern.
+    pub(crate) fn plain_name(&self) -> Option<&Name> {
+        (!self.is_wild() && self.launch.is_none()).then(|| self.pattern.text())
+    }
+
     /// How a spec names a launch by its order.
     pub(crate) fn of_launch(task: TaskIndex) -> Name {
         smol_str::format_smolstr!("launch#{}", task + 1)

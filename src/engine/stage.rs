@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::livelock::Livelock;
-use super::rules::Rule;
+use super::rules::Rules;
 use super::{
     Activity, Configured, ControlPlane, Expectation, Failure, FailureKind, Invariant, Measurement, Outcome, Parsed,
-    SchedulerError, Setup, Step, Transcript, Violation, Wait, Watcher, Window,
+    RunningCounts, SchedulerError, Setup, Step, Transcript, Violation, Wait, Watcher, Window,
 };
-use crate::cluster::{Changes, Cluster, Mark, Phase};
+use crate::cluster::{Change, Changes, Cluster, Mark, Phase};
 use crate::model::{Name, Pattern};
 use crate::spec::Span;
 
@@ -48,6 +48,10 @@ pub(crate) struct Stage {
     pub plane: Box<dyn ControlPlane>,
     /// What the latest move changed.
     pub changes: Changes,
+    /// What all moves have changed of tasks, since a check first needed to catch up on that.
+    pub journal: Option<Vec<Change>>,
+    /// The counts of the patterns that expectations repeat, by pattern and description. There are none after one use.
+    pub repeated_counts: foldhash::HashMap<Name, Option<RunningCounts>>,
     /// Where each action began, and its step. The registration comes first, and has none.
     pub actions: Vec<(Mark, Option<Span>)>,
     pub tolerated: Tolerated,
@@ -55,8 +59,8 @@ pub(crate) struct Stage {
     pub known: Known,
     pub measurements: Vec<Measurement>,
     pub watchers: Vec<Box<dyn Watcher>>,
-    pub(super) rules: Vec<Rule>,
-    scheduler: Arc<dyn Configured>,
+    pub(super) rules: Rules,
+    pub(super) scheduler: Arc<dyn Configured>,
     activity: Arc<Activity>,
     /// Whether the scheduler has been run until it was quiet since the last change.
     is_settled: bool,
@@ -79,6 +83,8 @@ impl Stage {
             remarks,
             known,
             measurements: Vec::new(),
+            journal: None,
+            repeated_counts: Default::default(),
             watchers,
             rules,
             scheduler,
@@ -212,6 +218,11 @@ impl Stage {
         self.allowing_refusal(outcome)?;
         self.is_settled = true;
         self.plane.cluster_mut().take_changes(&mut self.changes);
+        if let Some(journal) = &mut self.journal {
+            journal.extend(
+                self.changes.list.iter().filter(|it| matches!(it, Change::Task(_) | Change::Requested(_))).cloned(),
+            );
+        }
         self.watch(|watcher, stage| watcher.after_move(stage))?;
         self.check_violations()?;
         self.check_rules(describe)

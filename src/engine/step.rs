@@ -32,6 +32,11 @@ pub(crate) trait Expectation: Send + Sync {
     /// Takes out what it has matched, once it has held.
     fn cover(&self, _stage: &Stage, _unclaimed: &mut Unclaimed) {}
 
+    /// The names or ids of some tasks, if its outcome can change only when one of those does.
+    fn only_tasks(&self) -> Option<Vec<Name>> {
+        None
+    }
+
     /// Whether it stands among expectations and expects nothing.
     fn only_records(&self) -> bool {
         false

@@ -16,11 +16,13 @@ pub(crate) use findings::Findings;
 
 use attempt::{Broken, Phase, Runner};
 
-use crate::engine::{Activity, Failure, FailureKind, Fault, Move, Outcome};
+use crate::engine::{Activity, Failure, FailureKind, Fault, Move, Outcome, StatusLine};
 use crate::play::{Case, Evidence, Exploration, Listed, Options, Plan};
 
 /// Each replay of a framework on real time starts a program and waits for it.
-const MOST_REAL_TIME_REPLAYS: usize = 100;
+const MOST_REAL_TIME_REPLAYS: u64 = 100;
+/// Shrinking costs the square of a run that stays long, so it ends with what it has after so many moves in all.
+const MOST_REPLAYED_MOVES: usize = 1_000_000;
 
 pub(crate) struct Explored {
     pub findings: Findings,
@@ -82,10 +84,12 @@ fn reduce(found: Box<Broken>, mut runner: Runner, plan: &Plan, options: &Options
         let help = "look for iteration over a hash map, real time, randomness, threads, or state outside the store";
         return Box::new(Broken { failure: Failure::new(FailureKind::Scheduler, cause).with_help(help), ..*found });
     };
-    let mut replays = 0;
-    let may_go_on = &mut || {
-        replays += 1;
-        !options.is_interrupted() && (!plan.scheduler.runs_on_real_time() || replays <= MOST_REAL_TIME_REPLAYS)
+    let (mut replays, mut moves, status) = (0, 0, StatusLine);
+    let most_replays = if plan.scheduler.runs_on_real_time() { MOST_REAL_TIME_REPLAYS } else { u64::MAX };
+    let may_go_on = &mut |length| {
+        (replays, moves) = (replays + 1, moves + length);
+        status.show(format!("shrinking a failure: {length} moves after {replays} replays"));
+        !options.is_interrupted() && replays <= most_replays && moves <= MOST_REPLAYED_MOVES
     };
     shrink::Shrinker { runner: &mut runner, best, may_go_on }.shrink()
 }

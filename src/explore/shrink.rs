@@ -6,8 +6,8 @@ use crate::engine::Move;
 pub(super) struct Shrinker<'a, 'b> {
     pub runner: &'a mut Runner<'b>,
     pub best: Box<Broken>,
-    /// Whether to try another candidate.
-    pub may_go_on: &'a mut dyn FnMut() -> bool,
+    /// Whether to try another candidate, given the length of the best so far.
+    pub may_go_on: &'a mut dyn FnMut(usize) -> bool,
 }
 
 impl Shrinker<'_, '_> {
@@ -28,7 +28,7 @@ impl Shrinker<'_, '_> {
     }
 
     fn accept(&mut self, candidate: Vec<Move>) -> bool {
-        let broken = (self.may_go_on)().then(|| self.runner.run(&mut candidate.iter())).flatten();
+        let broken = (self.may_go_on)(self.best.moves.len()).then(|| self.runner.run(&mut candidate.iter())).flatten();
         let same = broken.filter(|broken| broken.signature() == self.best.signature());
         same.map(|same| self.best = same).is_some()
     }

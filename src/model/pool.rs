@@ -168,8 +168,8 @@ impl Pool {
 
     /// Everything, whatever it is reserved for. A sum too large to hold stops at the largest amount.
     pub fn total(&self) -> Resources {
-        let mut total = Resources::default();
-        self.0.iter().for_each(|lot| total.saturating_add(&lot.resources));
+        let mut total = self.0.first().map(|lot| lot.resources.clone()).unwrap_or_default();
+        self.0.iter().skip(1).for_each(|lot| total.saturating_add(&lot.resources));
         total
     }
 

@@ -62,7 +62,9 @@ impl Resources {
 
     /// Whether there is nothing.
     pub fn is_empty(&self) -> bool {
-        self.scalars().all(|(_, amount)| amount.is_zero()) && self.ports.is_empty()
+        [self.cpus, self.mem, self.disk, self.gpus] == [Amount::ZERO; 4]
+            && self.ports.is_empty()
+            && self.custom.values().all(Amount::is_zero)
     }
 
     /// Whether any amount is below zero.

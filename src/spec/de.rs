@@ -54,7 +54,23 @@ impl Node {
 
     /// Gives an error from a visitor this node's place, and names curly quotes if they are the cause.
     fn placed<T>(&self, outcome: Outcome<T>) -> Outcome<T> {
-        outcome.map_err(|error| error.at(&self.span).suggesting(self.text(), [""; 0]))
+        outcome.map_err(|error| self.place(error))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn place(&self, error: Diagnostic) -> Diagnostic {
+        error.at(&self.span).suggesting(self.text(), [""; 0])
+    }
+
+    /// Checks a map's keys against a struct's fields. Gives the entry for its resources, if those are written in place.
+    #[inline(never)]
+    fn check_fields(&self, fields: &'static [&'static str]) -> Outcome<Option<Entry>> {
+        if !fields.contains(&IN_PLACE) || self.get(IN_PLACE).is_some() {
+            return self.check_keys(fields).map(|()| None);
+        }
+        self.check_keys(fields.iter().filter(|field| **field != IN_PLACE).chain(&Resources::KEYS))?;
+        Ok(Some((self.with_text(IN_PLACE), self.keeping(|key| is_in_place(key, fields)))))
     }
 }
 
@@ -193,7 +209,12 @@ impl<'de> de::Deserializer<'de> for &Node {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        self.placed(visitor.visit_map(Entries { rest: self.expect_entries("a map")?.iter(), value: None }))
+        self.placed(visitor.visit_map(Entries {
+            rest: self.expect_entries("a map")?.iter(),
+            own: None,
+            last: None,
+            value: None,
+        }))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -202,16 +223,9 @@ impl<'de> de::Deserializer<'de> for &Node {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Outcome<V::Value> {
-        let entries = self.expect_entries("a map")?;
-        if !fields.contains(&IN_PLACE) || self.get(IN_PLACE).is_some() {
-            self.check_keys(fields)?;
-            return self.deserialize_map(visitor);
-        }
-        self.check_keys(fields.iter().filter(|field| **field != IN_PLACE).chain(&Resources::KEYS))?;
-        let in_place = |key: &str| Resources::KEYS.contains(&key) && !fields.contains(&key);
-        let gathered = (self.with_text(IN_PLACE), self.keeping(in_place));
-        let rest = entries.iter().filter(|(key, _)| !in_place(key.text())).chain([&gathered]);
-        self.placed(visitor.visit_map(Entries { rest, value: None }))
+        let (entries, gathered) = (self.expect_entries("a map")?, self.check_fields(fields)?);
+        let own = if gathered.is_some() { Some(fields) } else { None };
+        self.placed(visitor.visit_map(Entries { rest: entries.iter(), own, last: gathered.as_ref(), value: None }))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -247,17 +261,36 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
     }
 }
 
-struct Entries<'a, I> {
-    rest: I,
+struct Entries<'a> {
+    rest: std::slice::Iter<'a, Entry>,
+    /// If resources are written in place: the struct's fields, and the entry that stands for those resources.
+    own: Option<&'static [&'static str]>,
+    last: Option<&'a Entry>,
     value: Option<&'a Node>,
 }
 
-impl<'a, 'de, I: Iterator<Item = &'a Entry>> de::MapAccess<'de> for Entries<'a, I> {
+impl<'a> Entries<'a> {
+    #[inline(never)]
+    fn next_key(&mut self) -> Option<&'a Node> {
+        let own = self.own;
+        let (key, value) = self
+            .rest
+            .find(|(key, _)| own.is_none_or(|own| !is_in_place(key.text(), own)))
+            .or_else(|| self.last.take())?;
+        self.value = Some(value);
+        Some(key)
+    }
+}
+
+fn is_in_place(key: &str, fields: &[&str]) -> bool {
+    Resources::KEYS.contains(&key) && !fields.contains(&key)
+}
+
+impl<'de> de::MapAccess<'de> for Entries<'_> {
     type Error = Diagnostic;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Outcome<Option<K::Value>> {
-        let Some((key, value)) = self.rest.next() else { return Ok(None) };
-        self.value = Some(value);
+        let Some(key) = Entries::next_key(self) else { return Ok(None) };
         key.placed(seed.deserialize(key)).map(Some)
     }
 

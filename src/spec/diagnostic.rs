@@ -58,22 +58,29 @@ impl Diagnostic {
     }
 
     pub(crate) fn suggesting<T: AsRef<str>>(self, name: &str, valid: impl IntoIterator<Item = T>) -> Self {
-        let valid: Vec<T> = valid.into_iter().collect();
+        // Hundreds of callers each get a copy of this function, so the work is in one that is not generic.
+        let mut names = Vec::new();
+        valid.into_iter().for_each(|name| names.push(name.as_ref().to_owned()));
+        self.suggesting_among(name, &names)
+    }
+
+    #[inline(never)]
+    fn suggesting_among(self, name: &str, valid: &[String]) -> Self {
         if name.contains(['\u{201c}', '\u{201d}', '\u{2018}', '\u{2019}']) {
             return self.with_help("it has curly quotes, which YAML reads as letters: use straight ones");
         }
         // Comparing costs the product of the lengths, and a typo shows in the first few dozen letters.
         let folded = |text: &str| text.chars().take(64).flat_map(char::to_lowercase).collect::<String>();
         let name = folded(name);
-        let likeness = |other: &T| {
-            let other = folded(other.as_ref());
+        let likeness = |other: &String| {
+            let other = folded(other);
             strsim::normalized_damerau_levenshtein(&name, &other).max(strsim::jaro_winkler(&name, &other) - 0.35)
         };
         let nearest = valid.iter().rev().map(|other| (likeness(other), other)).max_by(|a, b| a.0.total_cmp(&b.0));
         match nearest {
-            Some((likeness, other)) if likeness >= 0.5 => self.with_help(format!("did you mean `{}`?", other.as_ref())),
+            Some((likeness, other)) if likeness >= 0.5 => self.with_help(format!("did you mean `{other}`?")),
             Some(_) => {
-                let names = valid.iter().map(|other| format!("`{}`", other.as_ref()));
+                let names = valid.iter().map(|other| format!("`{other}`"));
                 let names = if valid.len() <= 20 { names.collect::<Vec<_>>().join(", ") } else { brief_list(names) };
                 self.with_help(format!("expected one of {names}"))
             }

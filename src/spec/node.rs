@@ -138,7 +138,10 @@ impl Node {
 
     /// This map with only the entries whose keys pass.
     pub(crate) fn keeping(&self, keep: impl Fn(&str) -> bool) -> Self {
-        self.with_entries(self.entries().unwrap_or_default().iter().filter(|(key, _)| keep(key.text())).cloned())
+        let mut kept = self.entries().unwrap_or_default().iter().filter(|(key, _)| keep(key.text()));
+        // With its length known, the map takes one allocation and no copy.
+        let count = kept.clone().count();
+        self.with_entries((0..count).map(|_| kept.next().cloned().expect("the entries have been counted")))
     }
 
     /// This map with another value under a key that it has.
@@ -158,6 +161,12 @@ impl Node {
 
     /// The error for a node that is not of the kind that is `wanted`.
     pub(crate) fn mismatch(&self, wanted: impl fmt::Display) -> Diagnostic {
+        self.is_not(&wanted)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn is_not(&self, wanted: &dyn fmt::Display) -> Diagnostic {
         match &self.kind {
             Kind::Empty => self.error(format!("the value is left empty: expected {wanted}")),
             Kind::List(_) => self.error(format!("expected {wanted}, found a list")),
@@ -227,7 +236,7 @@ impl Node {
 
     /// The node on one line, as a report shows it, cut off after about `width` bytes.
     pub(crate) fn summary(&self, width: usize) -> String {
-        let mut line = String::with_capacity(self.span.bytes().len().min(width) + 8);
+        let mut line = String::with_capacity(self.span.bytes().len().min(width).min(1 << 10) + 8);
         match self.entries() {
             Some([entry]) => write_entry(entry, &mut line, width),
             _ => self.write_flow(&mut line, width),

@@ -37,6 +37,13 @@ impl OptionalRequest {
         else {
             return Ok(());
         };
+        let own = |(key, _): &(Node, Node)| {
+            self.ask.call.step().refers(key.text()).is_some_and(|it| it.is_task() || it == Refers::Agent)
+        };
+        // Tasks and agents under their own keys have a check of their own, which needs no fresh scheduler.
+        if request.arguments.entries().is_some_and(|entries| !entries.is_empty() && entries.iter().all(own)) {
+            return Ok(());
+        }
         let mut last_refusal = None;
         for mut stage in fresh_stages {
             let outcome = stage.act(None, |stage| self.ask.make_each(stage));

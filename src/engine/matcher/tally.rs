@@ -66,6 +66,16 @@ impl Group {
         self.details.as_ref().is_none_or(|details| details.holds(&describe(item, details)))
     }
 
+    /// The same for groups that match and describe alike, whatever their counts.
+    pub(crate) fn signature(&self) -> crate::model::Name {
+        let description = if self.written.entries().is_some() {
+            self.written.keeping(|key| key != "count")
+        } else {
+            self.written.clone()
+        };
+        smol_str::format_smolstr!("{}\n{}", self.selector, description.summary(usize::MAX / 2))
+    }
+
     /// Whether it holds when so many matching things are as described, and so many are not.
     pub(crate) fn holds_of(&self, described: usize, others: usize, may_match_nothing: bool) -> bool {
         match &self.count {

@@ -116,7 +116,7 @@ impl Master {
         self.close_connection();
         let frameworks = &mut self.frameworks;
         if let Some(earlier) = frameworks.all.get_mut(frameworks.current) {
-            earlier.task_ids = std::mem::take(&mut self.cluster.task_ids);
+            earlier.task_ids = self.cluster.replace_ids(HashMap::default());
         }
         frameworks.current = known.unwrap_or_else(|| {
             let id = framework.clone().unwrap_or_else(|| frameworks.unused_id());
@@ -133,7 +133,7 @@ impl Master {
             frameworks.all.len() - 1
         });
         let current = &mut frameworks.all[frameworks.current];
-        self.cluster.task_ids = std::mem::take(&mut current.task_ids);
+        self.cluster.replace_ids(std::mem::take(&mut current.task_ids));
         if let Some(key) = current.failover.take() {
             self.timeouts.cancel(key);
         }

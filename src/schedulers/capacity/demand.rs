@@ -70,7 +70,7 @@ impl Capacity {
             if *first == room.free.len() {
                 let is_there = node.present && node.partition == partition;
                 let mut free = node.usable.as_ref().unwrap_or(&node.total).clone();
-                let staying = self.nodes.tasks_on(&node.name).into_iter().filter(|task| is_there && self.stays(*task));
+                let staying = self.nodes.each_task_on(&node.name).filter(|task| is_there && self.stays(*task));
                 staying.for_each(|task| free -= &self.shapes[self.batch(task).shape]);
                 room.free.push(if is_there { free } else { Resources::default() });
             }
@@ -99,8 +99,7 @@ impl Capacity {
         }
         let mut seen = Resources::default();
         known.offers.iter().for_each(|offer| seen += &offer.resources.total());
-        let launched =
-            self.nodes.tasks_on(&known.name).into_iter().filter(|task| self.tasks[*task].phase.is_launched());
+        let launched = self.nodes.each_task_on(&known.name).filter(|task| self.tasks[*task].phase.is_launched());
         launched.for_each(|task| seen += &self.shapes[self.batch(task).shape]);
         if known.total.contains(&seen) && known.usable.as_ref().is_none_or(|usable| !usable.contains(&seen)) {
             self.nodes.all[node].usable = Some(seen);

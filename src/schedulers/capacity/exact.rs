@@ -38,12 +38,12 @@ impl Exact {
     }
 
     pub fn times(&self, other: &Self) -> Self {
-        self.combine(other, |a, b, c, d| Some((a.checked_mul(c)?, b.checked_mul(d)?)), |x, y| x * y)
+        self.combine(other, |a, b, c, d| Some((product(a, c)?, product(b, d)?)), |x, y| x * y)
     }
 
     /// The quotient by a positive number.
     pub fn over(&self, other: &Self) -> Self {
-        self.combine(other, |a, b, c, d| Some((a.checked_mul(d)?, b.checked_mul(c)?)), |x, y| x / y)
+        self.combine(other, |a, b, c, d| Some((product(a, d)?, product(b, c)?)), |x, y| x / y)
     }
 
     /// Rounded down to a multiple of `step`; unchanged if that is 0.
@@ -103,12 +103,20 @@ impl Exact {
     }
 }
 
+/// Checking for overflow costs several times the multiplication, and two halves cannot overflow.
+fn product(a: i128, b: i128) -> Option<i128> {
+    match (i64::try_from(a), i64::try_from(b)) {
+        (Ok(a), Ok(b)) => Some(i128::from(a) * i128::from(b)),
+        _ => a.checked_mul(b),
+    }
+}
+
 /// Adds or subtracts a/b and c/d.
 fn termwise(a: i128, b: i128, c: i128, d: i128, apply: fn(i128, i128) -> Option<i128>) -> Option<(i128, i128)> {
     if b == d {
         return Some((apply(a, c)?, b));
     }
-    Some((apply(a.checked_mul(d)?, c.checked_mul(b)?)?, b.checked_mul(d)?))
+    Some((apply(product(a, d)?, product(c, b)?)?, product(b, d)?))
 }
 
 impl From<i128> for Exact {
@@ -144,7 +152,7 @@ impl Ord for Exact {
             if b == d {
                 return a.cmp(&c);
             }
-            if let (Some(left), Some(right)) = (a.checked_mul(d), c.checked_mul(b)) {
+            if let (Some(left), Some(right)) = (product(a, d), product(c, b)) {
                 return left.cmp(&right);
             }
         }

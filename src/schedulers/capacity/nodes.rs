@@ -67,8 +67,12 @@ impl Nodes {
         }
     }
 
+    pub fn each_task_on(&self, node: &str) -> impl Iterator<Item = TaskId> {
+        self.tasks.get(node).into_iter().flatten().copied()
+    }
+
     pub fn tasks_on(&self, node: &str) -> BTreeSet<TaskId> {
-        self.tasks.get(node).cloned().unwrap_or_default()
+        self.each_task_on(node).collect()
     }
 }
 

@@ -95,7 +95,7 @@ impl Capacity {
 
     /// Tries the held offers again wherever something has changed.
     pub(super) fn retry_offers(&mut self, driver: &mut dyn Driver) {
-        // A offer_use's own offers are on their way, and it decides how many heartbeats there are.
+        // A step's own offers are on their way, and it decides how many heartbeats there are.
         while self.offers.uses.is_empty() {
             if let Some(node) = self.nodes.revisit.pop_first() {
                 self.fill(node, driver);
@@ -132,14 +132,20 @@ impl Capacity {
             OfferUse::Settle => 0..self.nodes.all.len(),
         };
         let mut visits: Vec<_> = nodes.filter(|&node| self.nodes.all[node].present).map(|it| self.visit(it)).collect();
+        let mut open: Vec<_> = visits.iter_mut().collect();
         loop {
-            let outcomes = visits.iter_mut().map(|visit| self.heartbeat(visit, driver));
-            let changes = outcomes.filter(|outcome| *outcome != Outcome::Nothing).count();
+            let mut changes = 0;
+            // Free space only shrinks here, so a node that no task fits is done with.
+            open.retain_mut(|visit| {
+                let has_changed = self.heartbeat(visit, driver) != Outcome::Nothing;
+                changes += usize::from(has_changed);
+                has_changed || self.rules.reservations || self.may_take_a_task(visit)
+            });
             if changes == 0 || matches!(offer_use, OfferUse::Heartbeat(_)) {
                 break;
             }
         }
-        // No filter, so that a offer_use does not delay the next ordinary offer.
+        // No filter, so that the step does not delay the next ordinary offer.
         let refuse = Some(Duration::ZERO);
         let mut unused = Vec::new();
         for visit in &visits {
@@ -149,6 +155,12 @@ impl Capacity {
         if !unused.is_empty() {
             driver.decline(unused, refuse);
         }
+    }
+
+    fn may_take_a_task(&self, visit: &Visit) -> bool {
+        const FEW_SHAPES: usize = 64;
+        !visit.free.is_empty()
+            && (self.shapes.len() > FEW_SHAPES || self.shapes.iter().any(|shape| visit.free.contains(shape)))
     }
 
     /// What a node's held offers leave for new tasks, once ended tasks' reservations are released.

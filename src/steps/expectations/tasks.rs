@@ -168,9 +168,36 @@ fn holds_by_running_counts(group: &Group, stage: &Stage, running: &mut RunningCo
     group.holds_of(count("described"), count("other"), true)
 }
 
+/// Whether a pattern holds, if earlier steps have described it so too. It then costs only what has changed since.
+fn holds_as_counted_before(group: &Group, stage: &mut Stage) -> bool {
+    const FEW_TASKS: usize = 200;
+    if !group.selector.is_wild() || looks_at(group, "why") || stage.cluster().tasks().len() < FEW_TASKS {
+        return false;
+    }
+    let key = group.signature();
+    let Some(mut running) = stage.repeated_counts.insert(key.clone(), None).map(Option::unwrap_or_default) else {
+        return false;
+    };
+    stage.journal.get_or_insert_default();
+    let counts = running.update(stage, &group.selector, |task| {
+        let is_described = (task.task.is_some() || sees_unlaunched(group)) && describes(group, stage, task);
+        Some(if is_described { "described" } else { "other" }.into())
+    });
+    let count = |class| counts.by_class.get(class).copied().unwrap_or_default();
+    let holds = group.holds_of(count("described"), count("other"), false);
+    stage.repeated_counts.insert(key, Some(running));
+    holds
+}
+
 impl Expectation for Tasks {
+    fn only_tasks(&self) -> Option<Vec<Name>> {
+        let name = |group: &Group| group.selector.plain_name().filter(|_| !looks_at(group, "why")).cloned();
+        self.groups.iter().map(name).collect()
+    }
+
     fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
-        self.compare(stage, false, &[])
+        let hold: Vec<_> = self.groups.iter().map(|group| holds_as_counted_before(group, stage)).collect();
+        if hold.contains(&false) { self.compare(stage, false, &hold) } else { Ok(()) }
     }
 
     fn check_as_rule(&self, stage: &mut Stage, _: &Window, memory: &mut Memory) -> Outcome {

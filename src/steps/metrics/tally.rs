@@ -176,6 +176,7 @@ impl Tally {
             _ => Class::Other,
         };
         let is_latest = is_new
+            || task.has_its_name
             || cluster
                 .task_names()
                 .get(&task.name)
