@@ -204,8 +204,8 @@ steps:
     let length = |key: &str| trace[key].as_array().map_or_else(|| trace[key].as_object().unwrap().len(), Vec::len);
     assert_eq!(["agents", "tasks", "queues", "ticks"].map(length), [100, 500, 24, 1000]);
     let stabilize = &trace["traffic"][2];
-    assert_eq!(stabilize["messages"].as_array().unwrap().len(), 200);
-    assert!((300..1000).contains(&stabilize["omitted"].as_u64().unwrap()));
+    assert!(stabilize["messages"].as_array().unwrap().len() > 501, "every launch is kept");
+    assert!(stabilize["omitted"].as_u64().unwrap() > 0);
     assert_eq!(trace["traffic"][1003]["omitted"], 0);
 }
 

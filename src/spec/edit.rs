@@ -64,6 +64,10 @@ fn is_bound(node: &Node) -> bool {
     !entries.is_empty() && entries.iter().all(|(key, _)| matches!(key.text(), "min" | "max" | "contains"))
 }
 
+fn has_fields_of(new: &Yaml, old: &Node) -> bool {
+    old.entries().unwrap_or_default().iter().all(|(key, _)| new.get(key.text()).is_some())
+}
+
 fn is_pattern(node: &Node) -> bool {
     node.text().contains('*')
 }
@@ -85,7 +89,8 @@ impl Editor<'_> {
         }
         self.check_own(old)?;
         match (&old.kind, new) {
-            _ if is_bound(old) => Err(BOUND),
+            // Where a map happened, `max` is one of its fields.
+            _ if is_bound(old) && !has_fields_of(new, old) => Err(BOUND),
             _ if has_pattern_subject(old) => Err(PATTERN),
             (_, Yaml::Null) => Err("what it names is absent, which may be a typo"),
             (Kind::Map(_), Yaml::Mapping(new)) => self.map(old, new, colon),
