@@ -10,10 +10,10 @@ use std::time::Instant;
 
 use libtest_mimic::{Arguments, Completion, Trial};
 
-use crate::engine::Schedulers;
+use crate::engine::{Library, Schedulers};
 use crate::play::{Case, Options, locked};
 use crate::report::terminal::plain;
-use crate::report::{Destinations, Format, plain_errors};
+use crate::report::{Destinations, Format, plain_errors, printable};
 use crate::run::{CaseOutcome, CaseRecord, Run, Suite, Verdict, all_skipped, run_cases};
 use crate::spec::Diagnostic;
 
@@ -21,6 +21,7 @@ use crate::spec::Diagnostic;
 /// as a test. It takes libtest's arguments, so `cargo test` and `cargo nextest run` both work. Finding no spec fails.
 ///
 /// The environment variables `SCHEDSPEC_JSON`, `SCHEDSPEC_JUNIT` and `SCHEDSPEC_HTML` each name a file for that report.
+/// `SCHEDSPEC_STEPS=1` shows the steps of passing cases, and `SCHEDSPEC_SET='a=1;b=2'` gives parameters one value each.
 ///
 /// ```no_run
 /// fn main() -> std::process::ExitCode {
@@ -30,17 +31,16 @@ use crate::spec::Diagnostic;
 pub fn harness(schedulers: impl Into<Schedulers>, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
     let (arguments, started, schedulers) = (Arguments::from_args(), Instant::now(), schedulers.into());
     let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
-    let mut suite = Suite::load(schedulers.clone(), &only_file(&arguments, &paths).map_or(paths, |file| vec![file]));
+    let (mut suite, mut faults) = load(schedulers.clone(), &arguments, paths);
     let nextest_test = arguments.filter.as_deref().filter(|_| env::var_os("NEXTEST").is_some());
     let mut reports = if arguments.list { Destinations::default() } else { asked_reports(nextest_test) };
     let mut report_errors = reports.prepare(&suite);
     let shared = Arc::new(Shared::new(&reports));
 
-    if let Some(error) = nothing_runs(&arguments, &suite) {
-        // A test shows it in nextest's list too, but a filter would leave that test out.
-        let is_filtered = arguments.filter.is_some() || !arguments.skip.is_empty();
-        if is_filtered { &mut report_errors } else { &mut suite.errors }.push(error);
-    }
+    faults.extend(nothing_runs(&arguments, &suite));
+    // A test shows them in nextest's list too, but a filter would leave that test out.
+    let is_filtered = arguments.filter.is_some() || !arguments.skip.is_empty();
+    if is_filtered { &mut report_errors } else { &mut suite.errors }.extend(faults);
     let mut trials = shared.invalid_trials(suite.errors);
     // This only validates them: a skipped spec that is invalid must fail.
     let skipped: Vec<_> = suite.cases.iter().filter(|case| case.skip.is_some()).cloned().collect();
@@ -74,21 +74,48 @@ pub fn harness(schedulers: impl Into<Schedulers>, paths: impl IntoIterator<Item 
     if run.verdict() == Verdict::Passed { conclusion.exit_code() } else { run.verdict().into() }
 }
 
+/// The suite, and what is wrong with the parameters that are set.
+fn load(schedulers: Schedulers, arguments: &Arguments, paths: Vec<PathBuf>) -> (Suite, Vec<Diagnostic>) {
+    let (mut library, mut errors) = (Library::new(schedulers), Vec::new());
+    for text in env::var("SCHEDSPEC_SET").unwrap_or_default().split(';').filter(|text| !text.trim().is_empty()) {
+        match text.parse() {
+            Ok(assignment) => library.assignments.push(assignment),
+            Err(cause) => errors.push(Diagnostic::new(format!("SCHEDSPEC_SET: {cause}"))),
+        }
+    }
+    // A parameter that is set may be another file's.
+    let file = only_file(arguments, &paths).filter(|_| library.assignments.is_empty());
+    let suite = Suite::load_from(&Arc::new(library), &file.map_or(paths, |file| vec![file]));
+    errors.extend(suite.idle_assignments(|case| arguments.exact || is_selected(arguments, case)));
+    (suite, errors)
+}
+
+fn is_selected(arguments: &Arguments, case: &Case) -> bool {
+    !arguments.is_filtered_out(&Trial::test(case.id.as_str(), || Ok(())))
+}
+
+fn shows_all_steps() -> bool {
+    env::var_os("SCHEDSPEC_STEPS").is_some_and(|value| !value.is_empty() && value != "0")
+}
+
 fn nothing_runs(arguments: &Arguments, suite: &Suite) -> Option<Diagnostic> {
-    let is_selected = |case: &&Case| !arguments.is_filtered_out(&Trial::test(case.id.as_str(), || Ok(())));
     let leaves_ignored = !arguments.ignored && !arguments.include_ignored && suite.errors.is_empty();
-    let mut error = all_skipped(suite.cases.iter().filter(is_selected)).filter(|_| leaves_ignored)?;
+    let mut error =
+        all_skipped(suite.cases.iter().filter(|case| is_selected(arguments, case))).filter(|_| leaves_ignored)?;
     error.span = None;
     Some(error)
 }
 
 fn has_more_to_say(case: &CaseRecord) -> bool {
-    case.findings.is_some() || !case.notices.is_empty() || !case.measurements.is_empty()
+    shows_all_steps() || case.findings.is_some() || !case.notices.is_empty() || !case.measurements.is_empty()
 }
 
 fn print_what_libtest_cannot(run: &Run, errors: &[Diagnostic]) {
     let mut passed = run.cases.iter().filter(|case| has_more_to_say(case) && !case.outcome.is_bad());
-    let text = plain(|terminal| passed.try_for_each(|case| terminal.case(case)).and_then(|()| terminal.figures(run)));
+    let text = plain(|terminal| {
+        terminal.all_steps = shows_all_steps();
+        passed.try_for_each(|case| terminal.case(case)).and_then(|()| terminal.figures(run))
+    });
     if !text.is_empty() {
         eprintln!("{text}");
     }
@@ -150,8 +177,11 @@ impl Shared {
             // libtest runs an ignored test only when asked to.
             let options = Options { run_skipped: true, ..shared.options.clone() };
             let record = run_cases(vec![case], &options, |_| {}).pop().ok_or("the case left no record")?;
-            let completion = match record.outcome {
+            let completion = match &record.outcome {
                 CaseOutcome::Passed => Ok(Completion::Completed),
+                CaseOutcome::KnownFailure(reason, _) => {
+                    Ok(Completion::ignored_with(format!("known failure: {}", printable(reason))))
+                }
                 CaseOutcome::NotRun if options.is_interrupted() => Ok(Completion::ignored_with("interrupted")),
                 _ => Err(format!("\n{}", plain(|terminal| terminal.details(&record))).into()),
             };

@@ -36,7 +36,7 @@ mod yarn;
 pub use cli::cli;
 pub use engine::{Failure, FailureKind, OfferFrom, Question, Refers, Request, Schedulers};
 pub use harness::harness;
-pub use master::Definition;
+pub use master::{Busy, Definition, Handle};
 pub use model::*;
 pub use run::{CaseOutcome, CaseRecord, Run, StepOutcome, StepRecord, Verdict, run};
 pub use spec::{Details, Diagnostic, Span};

@@ -237,7 +237,7 @@ fn task_processing_shows_each_of_its_defects() {
         "missing web.1",
         "expected 3, actual 2",
     ];
-    assert_eq!(run.cases.len(), causes.len());
+    assert_eq!((run.cases.len(), run.verdict()), (causes.len(), schedspec::Verdict::Passed));
     for (case, cause) in run.cases.iter().zip(causes) {
         assert!(
             case.failure().is_some_and(|it| it.diagnostic.message.contains(cause)),

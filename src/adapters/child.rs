@@ -50,6 +50,8 @@ pub(crate) struct Child {
     tail: VecDeque<u8>,
     is_cut: bool,
     bytes_this_step: usize,
+    /// How many bytes have come since [`Self::take_printed`].
+    untaken: usize,
 }
 
 impl Child {
@@ -59,7 +61,7 @@ impl Child {
         let stdout = stdout.map_or_else(|| stderr.try_clone(), Ok)?;
         let group = Group::start(command.stdin(stdin).stdout(stdout).stderr(stderr))?;
         let buffer = vec![0; READ_BYTES].into();
-        Ok(Self { group, printed, buffer, tail: VecDeque::new(), is_cut: false, bytes_this_step: 0 })
+        Ok(Self { group, printed, buffer, tail: VecDeque::new(), is_cut: false, bytes_this_step: 0, untaken: 0 })
     }
 
     pub(crate) fn id(&self) -> u32 {
@@ -87,6 +89,7 @@ impl Child {
 
     fn keep(&mut self, count: usize) {
         self.bytes_this_step += count;
+        self.untaken += count;
         self.is_cut |= self.tail.len() + count > KEPT_BYTES;
         self.tail.extend(&self.buffer[count.saturating_sub(KEPT_BYTES)..count]);
         self.tail.drain(..self.tail.len().saturating_sub(KEPT_BYTES));
@@ -96,11 +99,31 @@ impl Child {
         self.bytes_this_step = 0;
     }
 
-    /// The last lines that it has printed.
-    pub(crate) fn output(&mut self) -> Option<String> {
+    fn read_waiting(&mut self) {
         if let Ok(count) = nix::unistd::read(&self.printed, &mut self.buffer) {
             self.keep(count);
         }
+    }
+
+    /// The end of what it has printed since this was last called.
+    pub(crate) fn take_printed(&mut self) -> Option<String> {
+        self.read_waiting();
+        let count = Some(std::mem::take(&mut self.untaken)).filter(|count| *count > 0)?;
+        let tail = self.tail.make_contiguous();
+        let cut = if count > tail.len() { "..." } else { "" };
+        Some(format!("{cut}{}", String::from_utf8_lossy(&tail[tail.len().saturating_sub(count)..])))
+    }
+
+    /// Forgets what it has printed, which concerns another case.
+    pub(crate) fn forget_printed(&mut self) {
+        self.read_waiting();
+        self.tail.clear();
+        (self.is_cut, self.bytes_this_step, self.untaken) = (false, 0, 0);
+    }
+
+    /// The last lines that it has printed.
+    pub(crate) fn output(&mut self) -> Option<String> {
+        self.read_waiting();
         let text = String::from_utf8_lossy(self.tail.make_contiguous());
         let lines: Vec<_> = text.trim_end().lines().collect();
         let shown = &lines[lines.len().saturating_sub(KEPT_LINES)..];

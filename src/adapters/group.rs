@@ -9,6 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
+use super::guardian::Guardian;
 use super::interrupt;
 
 /// The leader of each group that has not been ended.
@@ -16,10 +17,23 @@ struct Leaders {
     running: BTreeMap<u64, Child>,
     started: u64,
     is_closed: bool,
+    guardian: Option<Guardian>,
+}
+
+impl Leaders {
+    fn tell_guardian(&mut self) {
+        self.guardian.iter_mut().for_each(|guardian| guardian.tell(self.running.values().map(Child::id)));
+    }
+
+    fn end(&mut self, key: u64) {
+        self.running.remove(&key).into_iter().for_each(end);
+        self.tell_guardian();
+    }
 }
 
 fn leaders() -> MutexGuard<'static, Leaders> {
-    static LEADERS: Mutex<Leaders> = Mutex::new(Leaders { running: BTreeMap::new(), started: 0, is_closed: false });
+    static LEADERS: Mutex<Leaders> =
+        Mutex::new(Leaders { running: BTreeMap::new(), started: 0, is_closed: false, guardian: None });
     LEADERS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -37,10 +51,15 @@ impl Group {
         if leaders.is_closed {
             return Err(io::Error::other("the run was interrupted"));
         }
+        if leaders.guardian.is_none() {
+            // A system with no shell goes without.
+            leaders.guardian = Guardian::start().ok();
+        }
         let child = command.process_group(0).spawn()?;
         leaders.started += 1;
         let (key, id) = (leaders.started, child.id());
         leaders.running.insert(key, child);
+        leaders.tell_guardian();
         Ok(Self { key, id, status: None })
     }
 
@@ -55,7 +74,7 @@ impl Group {
             let leader = leaders.running.get_mut(&self.key).ok_or(io::Error::other("the run was interrupted"))?;
             self.status = leader.try_wait()?;
             if self.status.is_some() {
-                leaders.running.remove(&self.key).into_iter().for_each(end);
+                leaders.end(self.key);
             }
         }
         Ok(self.status)
@@ -65,7 +84,7 @@ impl Group {
 impl Drop for Group {
     fn drop(&mut self) {
         // Under the lock, so that an interrupt cannot end the program before the group.
-        leaders().running.remove(&self.key).into_iter().for_each(end);
+        leaders().end(self.key);
     }
 }
 
@@ -74,6 +93,7 @@ pub(crate) fn end_all(then: impl FnOnce()) {
     let mut leaders = leaders();
     leaders.is_closed = true;
     std::mem::take(&mut leaders.running).into_values().for_each(end);
+    leaders.tell_guardian();
     then();
 }
 

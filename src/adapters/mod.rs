@@ -2,6 +2,7 @@
 
 pub(crate) mod child;
 pub(crate) mod group;
+mod guardian;
 pub(crate) mod http;
 mod interrupt;
 mod mesos;
@@ -18,5 +19,5 @@ pub(crate) use interrupt::on_interrupt;
 use crate::engine::Schedulers;
 
 pub(crate) fn schedulers() -> Schedulers {
-    Schedulers::of(process::Process).with(Schedulers::of(mesos::Mesos))
+    Schedulers::of(process::Process::default()).with(Schedulers::of(mesos::Mesos))
 }

@@ -61,6 +61,9 @@ pub(super) struct Common {
     /// Take one share of the cases, such as 1/4; under `explore`, of each case's runs.
     #[arg(long, value_name = "NUMBER/COUNT", help_heading = "Selection")]
     shard: Option<Shard>,
+    /// Give a parameter of `matrix` or `cases` this one value, in YAML. It may be repeated.
+    #[arg(long, value_name = "NAME=VALUE", help_heading = "Selection")]
+    pub set: Vec<crate::spec::Assignment>,
     /// How many threads play at once [default: one for each core]
     #[arg(long, short, value_name = "COUNT")]
     jobs: Option<NonZeroUsize>,
@@ -104,7 +107,7 @@ pub(super) struct RunArguments {
     #[arg(long)]
     pub watch: bool,
     /// First rewrite failing expectations to what happened, and show the changes.
-    #[arg(long, conflicts_with = "watch")]
+    #[arg(long, conflicts_with_all = ["watch", "set"])]
     pub update: bool,
     #[command(flatten)]
     pub common: Common,

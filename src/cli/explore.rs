@@ -9,7 +9,7 @@ use super::screen::Progress;
 use super::session::Session;
 use crate::play::{Case, Settings};
 use crate::report::printable;
-use crate::run::{Suite, Verdict, all_skipped};
+use crate::run::{Verdict, all_skipped};
 use crate::spec::Diagnostic;
 
 pub(super) fn explore(mut session: Session, arguments: &ExploreArguments) -> Verdict {
@@ -23,7 +23,7 @@ pub(super) fn explore(mut session: Session, arguments: &ExploreArguments) -> Ver
         saved_in: arguments.save.clone(),
         ..Settings::default()
     };
-    let mut suite = Suite::load(session.schedulers.clone(), &session.paths);
+    let mut suite = session.load();
     session.selection.apply(&mut suite);
     suite.cases.retain(|case| case.document.root.get("explore").is_some());
     if suite.cases.is_empty() && suite.errors.is_empty() {

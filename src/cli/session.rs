@@ -11,12 +11,13 @@ use crate::engine::{Library, Schedulers};
 use crate::play::Options;
 use crate::report::Destinations;
 use crate::run::{Run, Selection, Suite, Verdict};
-use crate::spec::{Diagnostic, Files};
+use crate::spec::{Assignment, Diagnostic, Files};
 
 pub(super) struct Session {
     pub schedulers: Schedulers,
     pub paths: Vec<PathBuf>,
     pub selection: Selection,
+    assignments: Vec<Assignment>,
     pub options: Options,
     pub reports: Destinations,
     pub output: Output,
@@ -30,16 +31,21 @@ impl Session {
         let interrupt = Arc::clone(&options.interrupt);
         crate::adapters::on_interrupt(move || interrupt.store(true, Relaxed));
         let (paths, selection, reports) = (arguments.paths.clone(), arguments.selection(), arguments.reports());
-        Self { schedulers, paths, selection, options, reports, output: screen::output(), all_steps: false }
+        let assignments = arguments.set.clone();
+        Self { schedulers, paths, selection, assignments, options, reports, output: screen::output(), all_steps: false }
     }
 
     pub(super) fn library(&self, files: Files) -> Arc<Library> {
-        Arc::new(Library { schedulers: self.schedulers.clone(), files })
+        Arc::new(Library { schedulers: self.schedulers.clone(), files, assignments: self.assignments.clone() })
+    }
+
+    pub(super) fn load(&self) -> Suite {
+        Suite::load_from(&self.library(Files::default()), &self.paths)
     }
 
     /// The whole of a plain run. `errors` are those of whatever came before it.
     pub(super) fn run_once(mut self, errors: Vec<Diagnostic>) -> Verdict {
-        let mut suite = Suite::load(self.schedulers.clone(), &self.paths);
+        let mut suite = self.load();
         self.selection.apply(&mut suite);
         let unwritable = self.reports.prepare(&suite);
         suite.errors.extend(errors.into_iter().chain(unwritable));

@@ -118,6 +118,18 @@ impl Cluster {
         }
     }
 
+    /// Notes a task that the scheduler has made up, or means to launch again, unless it is waiting or active already.
+    pub(crate) fn announce(&mut self, name: &Name) {
+        let is_active = self.task_names.get(name).is_some_and(|task| self.tasks[*task].is_active());
+        if is_active || self.open_request(name).is_some_and(|request| !request.withdrawn) {
+            return;
+        }
+        let request = TaskRequest { time: self.now, ..self.answer_request(name) };
+        self.requests.insert(name.clone(), request);
+        self.pending_count += 1;
+        self.log(Change::Requested([name.clone()].into()));
+    }
+
     /// Does nothing if the task is not waiting for its launch.
     pub(crate) fn withdraw_request(&mut self, name: &Name) {
         if let Some(request) = self.requests.get_mut(name).filter(|request| !request.withdrawn) {

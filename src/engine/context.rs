@@ -31,6 +31,13 @@ pub(crate) struct Context {
 pub(crate) struct Library {
     pub schedulers: Schedulers,
     pub files: Files,
+    pub assignments: Vec<crate::spec::Assignment>,
+}
+
+impl Library {
+    pub(crate) fn new(schedulers: Schedulers) -> Self {
+        Self { schedulers, files: Files::default(), assignments: Vec::new() }
+    }
 }
 
 /// A deployed file, and the keys beside `from` that go over it.

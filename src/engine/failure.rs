@@ -93,6 +93,17 @@ impl Failure {
         Self { difference, ..Self::unmet(format!("{subject}: {}", found.join("; "))) }
     }
 
+    /// What it means that this failure, in a child that had served before, does not happen in a fresh one.
+    pub(crate) fn into_leak(self) -> Self {
+        let cause = format!(
+            "state leaks from one `start` to the next: this fails in a child that has served before, and not in a fresh one: {}",
+            self.diagnostic.message
+        );
+        let mut leak = Self::of(FailureKind::Scheduler, self.diagnostic);
+        leak.diagnostic.message = cause;
+        leak.with_help("make `start` forget everything, or take `starts_again` out of its answer")
+    }
+
     /// Changes the diagnostic.
     pub(crate) fn and(self, change: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
         Self { diagnostic: change(self.diagnostic), ..self }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 thread_local! {
     static CATCHING: Cell<bool> = const { Cell::new(false) };
-    /// The first panic since the innermost `catch_panic` began.
+    /// The first panic since the innermost `catch_panic` began. On a thread that is in none, the latest.
     static FIRST_PANIC: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
@@ -21,7 +21,11 @@ pub(crate) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
         panic::set_hook(Box::new(move |info| match CATCHING.get() {
             true => FIRST_PANIC
                 .with_borrow_mut(|first| _ = first.get_or_insert_with(|| describe(info.location(), info.payload()))),
-            false => others(info),
+            false => {
+                // This fails only while the thread is being torn down.
+                let _ = FIRST_PANIC.try_with(|last| last.replace(Some(describe(info.location(), info.payload()))));
+                others(info);
+            }
         }));
     });
     let (was_catching, earlier) = (CATCHING.replace(true), FIRST_PANIC.take());
@@ -31,6 +35,16 @@ pub(crate) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
         (Some(panic), _) => Err(panic),
         (None, outcome) => outcome.map_err(|payload| describe(None, &*payload)),
     }
+}
+
+/// The latest panic of a thread that a scheduler has started.
+pub(crate) fn take_last_panic() -> Option<String> {
+    FIRST_PANIC.try_with(RefCell::take).ok().flatten()
+}
+
+#[cfg(feature = "tokio")]
+pub(crate) fn has_last_panic() -> bool {
+    FIRST_PANIC.with_borrow(Option::is_some)
 }
 
 fn describe(place: Option<&panic::Location>, payload: &(dyn Any + Send)) -> String {

@@ -37,7 +37,9 @@ pub(crate) use declared::{Declared, OptionalRequest, Parsed};
 pub(crate) use failure::{Difference, Outcome, Stop};
 pub use failure::{Failure, FailureKind};
 pub(crate) use groups::Groups;
-pub(crate) use guard::{Activity, catch_panic};
+#[cfg(feature = "tokio")]
+pub(crate) use guard::has_last_panic;
+pub(crate) use guard::{Activity, catch_panic, take_last_panic};
 pub(crate) use measurement::{Figure, Measurement, Plots};
 pub(crate) use moves::{Choice, Dice, Explorable, Fault, Launch, Move, OwnMove, if_possible};
 pub(crate) use names::{Names, WrittenRequest};
@@ -45,7 +47,7 @@ pub(crate) use plane::{
     Arguments, ClusterControl, ControlPlane, Ledger, News, SchedulerControl, SchedulerError, Timing, Wait,
 };
 pub use registry::Schedulers;
-pub(crate) use registry::{BackEnd, Configured, Manual, SchedulerKind, Setup};
+pub(crate) use registry::{BackEnd, Configured, Manual, Reuse, SchedulerKind, Setup};
 pub(crate) use rules::Memory;
 pub(crate) use selector::Selector;
 pub(crate) use setup::{AgentSetup, AgentSpec, Clock, ClusterSpec, check_amounts};

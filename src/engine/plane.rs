@@ -141,6 +141,16 @@ pub(crate) trait SchedulerControl {
     /// What the report should say of the step that has just ended, such as how long it waited on real time.
     fn end_step(&mut self) -> Option<String>;
 
+    /// The lines that it has logged or printed since this was last called.
+    fn take_log(&mut self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether it has run in a child that served an earlier case or run.
+    fn has_reused_child(&self) -> bool {
+        false
+    }
+
     /// The end of what it has printed, to show with a failure.
     fn output(&mut self) -> Option<String>;
 
@@ -185,6 +195,16 @@ pub(crate) trait Timing {
 
     /// Moves the clock, which must not pass [`Self::next_due`].
     fn set_time(&mut self, time: Duration);
+
+    /// Whether the scheduler has timers of which it is known only afterwards when they were due.
+    fn has_hidden_timers(&self) -> bool {
+        false
+    }
+
+    /// Lets those fire up to a time, or to the first that leads to a call. The clock must be set next to the time returned.
+    fn run_hidden_timers(&mut self, until: Duration) -> Result<Duration, SchedulerError> {
+        Ok(until)
+    }
 
     /// Whether the back end is waiting to give up on something, so that the cluster is not stable.
     fn has_timeout_pending(&self) -> bool;

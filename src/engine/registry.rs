@@ -45,6 +45,16 @@ pub(crate) struct Setup<'a> {
     pub groups: &'a Groups,
     /// One of [`Configured::seeds`], counted from 0.
     pub seed: usize,
+    pub reuse: Reuse,
+}
+
+/// When a scheduler may be started in a child that has served before, if its program allows that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reuse {
+    Never,
+    /// Not at a restart, where state that leaks would hide what the scheduler failed to store.
+    AtFirstStart,
+    Always,
 }
 
 /// A scheduler before it is configured.

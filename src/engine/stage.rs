@@ -262,11 +262,21 @@ impl Stage {
 
     /// Moves the clock to a time that nothing is due before, and lets what is due then happen.
     pub(crate) fn tick(&mut self, time: Duration) -> Outcome {
+        let mut reached = self.tick_towards(time)?;
+        while reached < time {
+            reached = self.tick_towards(self.plane.next_due().map_or(time, |due| due.min(time)))?;
+        }
+        Ok(())
+    }
+
+    /// Likewise, but stops early if a hidden timer leads to a call. Returns the time that it has reached.
+    fn tick_towards(&mut self, mut time: Duration) -> Result<Duration, Failure> {
         if time > self.now() {
             self.watch(|watcher, stage| watcher.before_time_passes(stage))?;
+            time = self.plane.run_hidden_timers(time)?;
         }
         self.plane.set_time(time);
-        self.settle(|_| "time passed".into())
+        self.settle(|_| "time passed".into()).map(|()| time)
     }
 
     /// Moves the clock and nothing else, up to and including `end`.
@@ -292,11 +302,12 @@ impl Stage {
                 self.cluster().next_end(Phase::Running),
                 self.cluster().next_end(Phase::Stopping),
                 self.plane.next_due(),
+                (self.plane.has_hidden_timers() && self.now() < deadline).then_some(deadline),
             ];
             let Some(time) = times.into_iter().flatten().min().filter(|time| *time <= deadline) else {
                 return Ok(false);
             };
-            self.tick(time)?;
+            self.tick_towards(time)?;
         }
         Ok(true)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::compiler::Compiler;
 use crate::cluster::Presence;
 use crate::engine::{
-    Activity, Body, ControlPlane, Failure, FailureKind, Move, Outcome, Stage, Step, Window, catch_panic,
+    Activity, Body, ControlPlane, Failure, FailureKind, Move, Outcome, Reuse, Stage, Step, Window, catch_panic,
 };
 use crate::play::{Case, Evidence, Exploration, Listed, Plan, Play};
 use crate::spec::{Span, TempDir};
@@ -56,6 +56,7 @@ struct Course {
     phase: Phase,
     evidence: Evidence,
     is_holding: bool,
+    has_reused_child: bool,
 }
 
 /// A run that failed.
@@ -69,6 +70,7 @@ pub(super) struct Broken {
     pub phase: Phase,
     /// Whether messages may still have been held.
     pub is_holding: bool,
+    pub has_reused_child: bool,
 }
 
 impl Broken {
@@ -96,6 +98,7 @@ pub(super) struct Runner<'a> {
     plan: &'a Plan,
     activity: &'a Arc<Activity>,
     compiler: Compiler,
+    reuse: Reuse,
 }
 
 /// The moves that end every fault and bring lost agents back.
@@ -121,7 +124,15 @@ fn play(step: &Step, stage: &mut Stage, run: &Window) -> Result<Option<String>, 
 
 impl<'a> Runner<'a> {
     pub(super) fn new(case: &'a Case, plan: &'a Plan, exploration: &Exploration, activity: &'a Arc<Activity>) -> Self {
-        Self { case, plan, activity, compiler: Compiler::new(&exploration.context) }
+        Self { case, plan, activity, compiler: Compiler::new(&exploration.context), reuse: Reuse::Always }
+    }
+
+    /// Plays a failing run again in children that have served nothing else, and returns it if it fails in the same way.
+    pub(super) fn confirm(&mut self, found: &Broken) -> Option<Box<Broken>> {
+        self.reuse = Reuse::Never;
+        let again = self.run(&mut found.moves.iter());
+        self.reuse = Reuse::Always;
+        again.filter(|again| again.signature() == found.signature())
     }
 
     pub(super) fn run(&mut self, mover: &mut dyn Mover) -> Option<Box<Broken>> {
@@ -134,8 +145,8 @@ impl<'a> Runner<'a> {
         });
         let panicked = |panic| Err(Failure::new(FailureKind::Scheduler, format!("the case {panic}")));
         let failure = outcome.unwrap_or_else(panicked).err()?;
-        let Course { moves, healing, phase, evidence, is_holding } = course;
-        let mut broken = Box::new(Broken { failure, evidence, moves, healing, phase, is_holding });
+        let Course { moves, healing, phase, evidence, is_holding, has_reused_child } = course;
+        let mut broken = Box::new(Broken { failure, evidence, moves, healing, phase, is_holding, has_reused_child });
         // Only the case's own folder is shown as `<tmp>`.
         if let Some((from, to)) = fresh.and_then(|plan| plan.tmp).zip(self.plan.tmp.as_ref()) {
             broken.rename(&from, to);
@@ -144,7 +155,7 @@ impl<'a> Runner<'a> {
     }
 
     fn attempt(&mut self, plan: &Plan, mover: &mut dyn Mover, course: &mut Course) -> Outcome {
-        let mut play = Play::new(plan, self.activity, 0);
+        let mut play = Play::new(plan, self.activity, 0, self.reuse);
         let mut outcome = self.play_through(plan, &mut play, mover, course);
         match &mut outcome {
             Ok(()) => mover.finished(plan, &play.stage),
@@ -153,6 +164,7 @@ impl<'a> Runner<'a> {
                     (play.explain(None, failure), play.stage.plane.held_since().is_some())
             }
         }
+        course.has_reused_child = play.stage.plane.has_reused_child();
         outcome.and(play.stage.plane.stop().map_err(Failure::from))
     }
 

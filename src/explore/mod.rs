@@ -76,7 +76,10 @@ fn reduce(found: Box<Broken>, mut runner: Runner, plan: &Plan, options: &Options
     if found.phase == Phase::Stuck {
         return found;
     }
-    let Some(best) = runner.run(&mut found.moves.iter()).filter(|again| again.signature() == found.signature()) else {
+    let Some(best) = runner.confirm(&found) else {
+        if found.has_reused_child {
+            return Box::new(Broken { failure: found.failure.into_leak(), ..*found });
+        }
         let cause = format!(
             "the scheduler is nondeterministic: a run failed, but not when replayed: {}",
             found.failure.diagnostic.message
@@ -91,7 +94,8 @@ fn reduce(found: Box<Broken>, mut runner: Runner, plan: &Plan, options: &Options
         status.show(format!("shrinking a failure: {length} moves after {replays} replays"));
         !options.is_interrupted() && replays <= most_replays && moves <= MOST_REPLAYED_MOVES
     };
-    shrink::Shrinker { runner: &mut runner, best, may_go_on }.shrink()
+    let shrunk = shrink::Shrinker { runner: &mut runner, best: best.clone(), may_go_on }.shrink();
+    if shrunk.has_reused_child { runner.confirm(&shrunk).unwrap_or(best) } else { shrunk }
 }
 
 /// Each fault and then each action of the exploration, with how often it was played and whether it ever took effect.

@@ -217,6 +217,7 @@ pub(super) fn search(case: &Case, plan: &Arc<Plan>, exploration: &Exploration, o
                 healing: Vec::new(),
                 phase: Phase::Stuck,
                 is_holding: exploration.context.has_step("release"),
+                has_reused_child: false,
             };
             search.file(progress.turn.load(Relaxed), Tally::new(exploration), Some(Box::new(stuck)));
         }

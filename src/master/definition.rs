@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
-use super::{Hosted, Instance, Launcher, MASTER};
+use super::concurrent::{Concurrency, Concurrent};
+use super::{Handle, Hosted, Instance, Launcher, MASTER};
 use crate::engine::matcher::schema_of;
 use crate::engine::{
     Arguments, BackEnd, Configured, Declared, Manual, Question, Request, SchedulerError, SchedulerKind, Schedulers,
@@ -14,10 +15,16 @@ use crate::engine::{
 use crate::model::{Driver, Event, Name, Profile, Refusal, Scheduler};
 use crate::spec::{Diagnostic, Node};
 
-type Start<S, C> = dyn Fn(&C, &mut dyn Driver) -> Result<S, Refusal> + Send + Sync;
+type WithDriver<S, C> = dyn Fn(&C, &mut dyn Driver) -> Result<S, Refusal> + Send + Sync;
+type WithHandle<S, C> = dyn Fn(&C, Handle) -> Result<S, Refusal> + Send + Sync;
 type Explain<S> = dyn Fn(&S, &str) -> Option<String> + Send + Sync;
 type Read<T, R> = Box<dyn Fn(&T) -> R + Send + Sync>;
 type Handler<S> = dyn Fn(&mut S, &Arguments, &mut dyn Driver) -> Option<Result<Json, SchedulerError>> + Send + Sync;
+
+enum Start<S, C> {
+    Plain(Box<WithDriver<S, C>>),
+    Concurrent(Concurrency, Box<WithHandle<S, C>>),
+}
 
 /// A scheduler `S` with its configuration type `C`, under the name that specs use.
 ///
@@ -39,7 +46,7 @@ type Handler<S> = dyn Fn(&mut S, &Arguments, &mut dyn Driver) -> Option<Result<J
 pub struct Definition<S, C> {
     name: Name,
     manual: Manual,
-    start: Box<Start<S, C>>,
+    start: Start<S, C>,
     profile: Read<C, Profile>,
     tasks: Read<C, Vec<Name>>,
     queues: Option<Read<S, Vec<Name>>>,
@@ -53,10 +60,73 @@ impl<S: Scheduler, C: DeserializeOwned + Send + Sync + 'static> Definition<S, C>
     /// `start` builds each instance, on the thread that runs the case. It can read the store through the
     /// driver, and can refuse the configuration. Use `()` for a scheduler that has none.
     pub fn new(name: &str, start: impl Fn(&C, &mut dyn Driver) -> Result<S, Refusal> + Send + Sync + 'static) -> Self {
+        Self::starting(name, Start::Plain(Box::new(start)))
+    }
+
+    /// A scheduler that does its work on threads of its own, which `start` starts. They call through the [`Handle`], and
+    /// a step ends when every [`Busy`](super::Busy) has been dropped.
+    ///
+    /// ```
+    /// use std::sync::mpsc::{Sender, channel};
+    ///
+    /// use schedspec::{Busy, Definition, Driver, Event, Scheduler};
+    ///
+    /// struct Inbox(Sender<(Event, Busy)>, schedspec::Handle);
+    ///
+    /// impl Scheduler for Inbox {
+    ///     fn on_event(&mut self, event: &Event, _: &mut dyn Driver) {
+    ///         self.0.send((event.clone(), self.1.busy())).unwrap();
+    ///     }
+    /// }
+    ///
+    /// let definition = Definition::threaded("declining", |_: &(), handle| {
+    ///     let (inbox, events) = channel::<(Event, Busy)>();
+    ///     std::thread::spawn(move || {
+    ///         for (event, mut driver) in events {
+    ///             if let Event::Offers(offers) = event {
+    ///                 driver.decline(offers.iter().map(|offer| offer.id).collect(), None);
+    ///             }
+    ///         }
+    ///     });
+    ///     Ok(Inbox(inbox, handle))
+    /// });
+    /// ```
+    pub fn threaded(name: &str, start: impl Fn(&C, Handle) -> Result<S, Refusal> + Send + Sync + 'static) -> Self {
+        Self::starting(name, Start::Concurrent(Concurrency::Threads, Box::new(start)))
+    }
+
+    /// A scheduler that is a set of tokio tasks. `start` and every callback run in a runtime whose clock is the virtual
+    /// one, so they can call `tokio::spawn`. A step ends when no task can run.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    ///
+    /// use schedspec::{Definition, Driver, Event, Scheduler};
+    ///
+    /// struct Reconciler;
+    ///
+    /// impl Scheduler for Reconciler {
+    ///     fn on_event(&mut self, _: &Event, _: &mut dyn Driver) {}
+    /// }
+    ///
+    /// let definition = Definition::on_tokio("reconciler", |_: &(), mut handle| {
+    ///     tokio::spawn(async move {
+    ///         tokio::time::sleep(Duration::from_secs(60)).await;
+    ///         handle.reconcile(Vec::new());
+    ///     });
+    ///     Ok(Reconciler)
+    /// });
+    /// ```
+    #[cfg(feature = "tokio")]
+    pub fn on_tokio(name: &str, start: impl Fn(&C, Handle) -> Result<S, Refusal> + Send + Sync + 'static) -> Self {
+        Self::starting(name, Start::Concurrent(Concurrency::Tokio, Box::new(start)))
+    }
+
+    fn starting(name: &str, start: Start<S, C>) -> Self {
         Self {
             name: name.into(),
             manual: Manual::default(),
-            start: Box::new(start),
+            start,
             profile: Box::new(|_| Profile::default()),
             tasks: Box::new(|_| Vec::new()),
             queues: None,
@@ -192,8 +262,13 @@ struct Prepared<S, C> {
 
 impl<S: Scheduler, C: Send + Sync + 'static> Launcher for Prepared<S, C> {
     fn start(&self, driver: &mut dyn Driver) -> Result<Box<dyn Instance>, SchedulerError> {
-        let scheduler = (self.definition.start)(&self.configuration, driver)?;
-        Ok(Box::new(Running { scheduler, definition: Arc::clone(&self.definition) }))
+        let running = |scheduler| Box::new(Running { scheduler, definition: Arc::clone(&self.definition) });
+        Ok(match &self.definition.start {
+            Start::Plain(start) => running(start(&self.configuration, driver)?),
+            Start::Concurrent(concurrency, start) => Box::new(Concurrent::start(*concurrency, driver, |handle| {
+                Ok(running(start(&self.configuration, handle)?))
+            })?),
+        })
     }
 
     fn profile(&self) -> &Profile {

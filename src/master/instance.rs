@@ -1,11 +1,18 @@
 //! How the master reaches any scheduler: it delivers an event, and waits until the scheduler is quiet.
 
+use std::time::Duration;
+
 use crate::engine::{Arguments, Declared, SchedulerError, Wait};
 use crate::model::{Driver, Event, Name, Profile};
 
 /// A scheduler with its configuration, from which instances are started.
 pub(crate) trait Launcher: Send + Sync {
     fn start(&self, driver: &mut dyn Driver) -> Result<Box<dyn Instance>, SchedulerError>;
+
+    /// Starts one in a child that has served before, if it has such a child.
+    fn start_again(&self, _driver: &mut dyn Driver) -> Option<Result<Box<dyn Instance>, SchedulerError>> {
+        None
+    }
 
     /// What the harness subscribes it with, unless it subscribes itself.
     fn profile(&self) -> &Profile;
@@ -63,6 +70,21 @@ pub(crate) trait Instance {
         false
     }
 
+    /// Whether it has timers that the driver does not know of.
+    fn has_hidden_timers(&self) -> bool {
+        false
+    }
+
+    /// Lets those fire up to a time, or to the first that leads to a call, and returns the time that it has reached.
+    fn run_hidden_timers(&mut self, until: Duration) -> Duration {
+        until
+    }
+
+    /// Passes on what those timers have led to, now that the cluster's clock has followed.
+    fn catch_up(&mut self, _driver: &mut dyn Driver) -> Result<(), SchedulerError> {
+        Ok(())
+    }
+
     /// Waits on real time, for one that needs it. Returns true after passing calls to the driver: the caller
     /// then applies them and waits again. Returns false once there is nothing more to wait for.
     fn wait(&mut self, _why: Wait, _driver: &mut dyn Driver) -> Result<bool, SchedulerError> {
@@ -83,6 +105,14 @@ pub(crate) trait Instance {
     fn end_step(&mut self) -> Option<String> {
         None
     }
+
+    /// What it has printed since this was last called.
+    fn take_printed(&mut self) -> Option<String> {
+        None
+    }
+
+    /// Ends it. Its child may go on to serve another.
+    fn end(self: Box<Self>, _driver: &mut dyn Driver) {}
 
     /// The end of what it has printed, to show with a failure.
     fn output(&mut self) -> Option<String> {

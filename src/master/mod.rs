@@ -1,5 +1,6 @@
 //! The back end that follows an Apache Mesos master. Rust schedulers and the `process` and `mesos` adapters run on it.
 
+mod concurrent;
 mod definition;
 mod instance;
 mod link;
@@ -10,6 +11,7 @@ mod steps;
 use std::any::Any;
 use std::sync::Arc;
 
+pub use concurrent::{Busy, Handle};
 pub use definition::Definition;
 pub(crate) use instance::{Instance, Launcher};
 #[cfg(test)]

@@ -50,6 +50,12 @@ pub trait Driver {
     /// Makes any call, in its full form.
     fn send(&mut self, call: Call);
 
+    /// Says that it means to launch a task that it has made up, which is `pending` until then.
+    fn announce(&mut self, _task: &str) {}
+
+    /// Attaches a line to the current step in the reports.
+    fn log(&mut self, _line: &str) {}
+
     /// Says that a task which was asked for will not be launched after all. It is then no longer `pending`.
     fn withdraw(&mut self, _task: &str) {}
 

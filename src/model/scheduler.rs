@@ -37,6 +37,12 @@ pub struct Profile {
     pub acknowledges: bool,
     /// How long it may stay disconnected before it is removed. Default: for ever.
     pub failover_timeout: Option<Period>,
+    /// Whether a lost agent's tasks are `gone` at once, and do not come back with it. Default: false.
+    pub tasks_die_with_agent: bool,
+    /// Whether a task may ask for no resources. Default: false.
+    pub empty_tasks: bool,
+    /// Whether a launch without an offer may take more than its agent has free, ports aside. Default: false.
+    pub oversubscribes: bool,
 }
 
 impl Default for Profile {
@@ -52,6 +58,9 @@ impl Default for Profile {
             killing_state: false,
             acknowledges: false,
             failover_timeout: None,
+            tasks_die_with_agent: false,
+            empty_tasks: false,
+            oversubscribes: false,
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::engine::Library;
 use crate::model::Name;
 use crate::spec::{BuiltIn, Diagnostic, Document, Node, Scope, Span};
 
-/// Under `skip`, these are answers and not reasons, and most mean that the spec is to run.
+/// Under `skip` and `known_failure`, these are answers and not reasons, and most mean that the spec is to run.
 const NO_REASONS: [&str; 9] = ["", "true", "false", "no", "n", "off", "none", "never", "0"];
 
 /// One test: a spec under one set of parameters.
@@ -22,6 +22,7 @@ pub(crate) struct Case {
     pub id: String,
     pub tags: Vec<Name>,
     pub skip: Option<Name>,
+    pub known_failure: Option<Name>,
 }
 
 /// Whether `--tag` would read this as one tag.
@@ -66,13 +67,15 @@ impl Case {
         let tags =
             field("tags")?.iter().flat_map(Node::flattened).map(tag).collect::<Result<indexmap::IndexSet<_>, _>>()?;
         let tags = tags.into_iter().collect();
-        let skip = match field("skip")? {
+        let reason = |key, wanted| match field(key)? {
             Some(reason) if NO_REASONS.iter().any(|word| word.eq_ignore_ascii_case(reason.text().trim())) => {
-                return Err(reason.mismatch("the reason for skipping").with_help("to run the spec, leave `skip` out"));
+                Err(reason.mismatch(wanted).with_help(format!("to run the spec, leave `{key}` out")))
             }
-            reason => reason.map(|reason| reason.parse()).transpose()?,
+            reason => reason.map(|reason| reason.parse()).transpose(),
         };
-        Ok(Self { library: Arc::clone(library), document: Arc::clone(document), index, id, tags, skip })
+        let (skip, known_failure) =
+            (reason("skip", "the reason for skipping")?, reason("known_failure", "the reason why it fails")?);
+        Ok(Self { library: Arc::clone(library), document: Arc::clone(document), index, id, tags, skip, known_failure })
     }
 
     /// Tells it from earlier cases of its file that have the same id.

@@ -27,7 +27,9 @@ pub(crate) struct Evidence {
 impl Evidence {
     /// `tasks` are those that the failing step names.
     pub(super) fn gather(failure: &mut Failure, tasks: Vec<&Selector>, stage: &mut Stage) -> Self {
-        let output = stage.plane.output();
+        // What is left of the log belongs to no step of the spec, as in an explored run.
+        let log = stage.plane.take_log();
+        let output = stage.plane.output().or_else(|| (!log.is_empty()).then(|| log.join("\n")));
         if matches!(failure.kind, FailureKind::Expectation | FailureKind::Impossible | FailureKind::Unmatched) {
             let waiting = waiting_notes(&tasks, failure.kind == FailureKind::Expectation, stage);
             let ended = tasks.iter().filter_map(|task| ended_note(task, stage.cluster()));

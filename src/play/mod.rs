@@ -24,19 +24,22 @@ pub(crate) use trace::Trace;
 pub(crate) use watchdog::{Watchdog, hang, locked, spawn};
 
 use crate::engine::{
-    Activity, Body, Claims, Configured, EarlierAction, Failure, FailureKind, Outcome, Recording, Setup, Stage, Step,
-    Stop, Unclaimed, Window,
+    Activity, Body, Claims, Configured, EarlierAction, Expectation, Failure, FailureKind, Outcome, Recording, Reuse,
+    Setup, Stage, Step, Stop, Unclaimed, Window,
 };
 use crate::model::{CallKind, Period};
 use crate::spec::Span;
 use crate::steps::queues::QueueWatch;
 
+const MOST_ALSO_WRONG: usize = 50;
+
 /// How a step ended.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Played {
     pub time: Duration,
     pub note: Option<String>,
     pub skipped: bool,
+    pub log: Vec<String>,
 }
 
 pub(crate) struct Play<'a> {
@@ -45,6 +48,10 @@ pub(crate) struct Play<'a> {
     pub trace: Option<(Trace, history::History)>,
     /// If `Some`, expectations that do not hold are put here, and the play goes on.
     pub mismatches: Option<Vec<(usize, Failure)>>,
+    /// The other expectations of the failing window that do not hold.
+    pub also_wrong: Vec<(usize, Failure)>,
+    /// What the scheduler logged before the first step.
+    pub start_log: Vec<String>,
     /// The actions since the last expectation or wait.
     unchecked: Vec<EarlierAction>,
     /// On real time, the kinds of call that the spec has said were not made, each with the step that said so.
@@ -55,7 +62,7 @@ pub(crate) struct Play<'a> {
 
 impl Plan {
     /// The cluster as the case begins with it, and a scheduler that has not started.
-    fn stage(&self, scheduler: &Arc<dyn Configured>, activity: &Arc<Activity>, seed: usize) -> Stage {
+    fn stage(&self, scheduler: &Arc<dyn Configured>, activity: &Arc<Activity>, seed: usize, reuse: Reuse) -> Stage {
         let queues = QueueWatch::for_scheduler(scheduler.as_ref());
         let (tasks, recording) = (self.names.task_count(), Recording { news: queues.is_some(), ..self.recording });
         let setup = Setup {
@@ -66,6 +73,7 @@ impl Plan {
             activity,
             groups: &self.names.groups,
             seed,
+            reuse,
         };
         let mut stage = Stage::new(scheduler, &setup);
         stage.watchers.extend(queues.map(|queues| Box::new(queues) as _));
@@ -81,7 +89,7 @@ impl Plan {
         activity: &Arc<Activity>,
     ) -> Result<(), Stop> {
         self.optional_requests.iter().try_for_each(|request| {
-            let stages = self.configurations.iter().map(|scheduler| self.stage(scheduler, activity, 0));
+            let stages = self.configurations.iter().map(|scheduler| self.stage(scheduler, activity, 0, Reuse::Never));
             let started =
                 stages.filter_map(|mut stage| (stage.register().is_ok() && stage.plane.is_running()).then_some(stage));
             request
@@ -92,12 +100,14 @@ impl Plan {
 }
 
 impl<'a> Play<'a> {
-    pub(crate) fn new(plan: &'a Plan, activity: &Arc<Activity>, seed: usize) -> Self {
+    pub(crate) fn new(plan: &'a Plan, activity: &Arc<Activity>, seed: usize, reuse: Reuse) -> Self {
         Self {
-            stage: plan.stage(&plan.scheduler, activity, seed),
+            stage: plan.stage(&plan.scheduler, activity, seed, reuse),
             played: Vec::with_capacity(plan.steps.len()),
             trace: None,
             mismatches: None,
+            also_wrong: Vec::new(),
+            start_log: Vec::new(),
             unchecked: Vec::new(),
             denied: BTreeMap::new(),
             plan,
@@ -158,6 +168,10 @@ impl<'a> Play<'a> {
         for (index, expectation) in expectations.clone() {
             match (self.step(Some(index), |stage| stage.check(expectation, &window)), &mut self.mismatches) {
                 (Err((_, it)), Some(mismatches)) if it.kind == FailureKind::Expectation => mismatches.push((index, it)),
+                (Err(first), None) if first.1.kind == FailureKind::Expectation => {
+                    self.check_others(expectations.filter(|(other, _)| *other > index), &window);
+                    return Err(first);
+                }
                 (outcome, _) => outcome?,
             }
         }
@@ -182,6 +196,23 @@ impl<'a> Play<'a> {
             self.denied.extend(claims.denied.into_iter().map(|kind| (kind, plan.steps[index].span.clone())));
         }
         Ok(())
+    }
+
+    /// Checks the rest of a window after one of its expectations has failed.
+    fn check_others<'b>(&mut self, others: impl Iterator<Item = (usize, &'b dyn Expectation)>, window: &Window) {
+        for (index, expectation) in others {
+            let outcome = self.step(Some(index), |stage| {
+                stage.remarks.skipped = expectation.only_records();
+                if stage.remarks.skipped { Ok(()) } else { expectation.check(stage, window) }
+            });
+            if let Err((_, failure)) = outcome {
+                let is_broken = failure.kind == FailureKind::Scheduler;
+                self.also_wrong.push((index, failure));
+                if is_broken || self.also_wrong.len() == MOST_ALSO_WRONG {
+                    break;
+                }
+            }
+        }
     }
 
     /// The window of the action that has just been played.
@@ -219,8 +250,11 @@ impl<'a> Play<'a> {
             .into_iter()
             .flatten()
             .reduce(|all, next| all + "; " + &next);
-        let played = Played { time: stage.now(), note, skipped: std::mem::take(&mut stage.remarks.skipped) };
-        self.played.extend(index.map(|_| played));
+        let (skipped, log) = (std::mem::take(&mut stage.remarks.skipped), stage.plane.take_log());
+        match index {
+            Some(_) => self.played.push(Played { time: stage.now(), note, skipped, log }),
+            None => self.start_log = log,
+        }
         if let Some((trace, history)) = &mut self.trace {
             trace.record_step(
                 history,

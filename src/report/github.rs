@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::figures::Table;
 use super::terminal::plain;
 use super::{faults, plain_errors, printable, step_list};
-use crate::run::{Run, Verdict};
+use crate::run::{CaseOutcome, Run, Verdict};
 use crate::spec::Diagnostic;
 
 /// GitHub keeps no more annotations than this for a job.
@@ -39,11 +39,19 @@ fn in_workspace(path: &Path) -> PathBuf {
 }
 
 pub(super) fn annotate(run: &Run, out: &mut impl Write) -> io::Result<()> {
-    let of_cases = run.cases.iter().flat_map(|case| faults(case).iter().map(|error| (case.id.as_str(), error)));
+    let bad = run.cases.iter().filter(|case| case.outcome.is_bad());
+    let of_cases = bad.flat_map(|case| faults(case).map(|error| (case.id.as_str(), error)));
     let errors = run.errors.iter().map(|error| ("schedspec", error)).chain(of_cases);
     annotate_as("error", errors, out)?;
     let warnings = run.cases.iter().flat_map(|case| &case.notices).filter(|notice| notice.is_warning);
     annotate_as("warning", warnings.map(|notice| ("schedspec", &notice.text)), out)?;
+    let known = run.cases.iter().filter_map(|case| match &case.outcome {
+        CaseOutcome::KnownFailure(reason, _) => {
+            Some((&case.id, Diagnostic::new(format!("known failure: {reason}")).at(&case.span)))
+        }
+        _ => None,
+    });
+    annotate_as("notice", known.collect::<Vec<_>>().iter().map(|(id, notice)| (id.as_str(), notice)), out)?;
     if run.verdict() == Verdict::Interrupted {
         writeln!(out, "::error title=schedspec::the run was interrupted")?;
     }

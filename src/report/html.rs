@@ -37,7 +37,7 @@ pub(super) fn write(run: &Run, out: &mut impl Write) -> io::Result<()> {
     for record in &run.cases {
         let mut case = serde_json::to_value(Case::of(record))?;
         case["trace"] = serde_json::to_value(&record.trace)?;
-        case["explanation"] = (record.outcome.is_bad() || !record.notices.is_empty())
+        case["explanation"] = (record.outcome.is_bad() || record.failure().is_some() || !record.notices.is_empty())
             .then(|| plain(|terminal| terminal.explanation(record)))
             .into();
         values.replace_by_index(&mut case);

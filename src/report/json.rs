@@ -113,7 +113,11 @@ pub(super) struct Case<'a> {
     elapsed: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     skip_reason: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    known_failure: Option<&'a str>,
     errors: Vec<Error<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    log: &'a [String],
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<Error<'a>>,
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
@@ -132,6 +136,7 @@ impl<'a> Case<'a> {
         let (outcome, skip_reason) = match &case.outcome {
             CaseOutcome::Passed => ("passed", None),
             CaseOutcome::Failed(_) => ("failed", None),
+            CaseOutcome::KnownFailure(..) => ("known_failure", None),
             CaseOutcome::Invalid(_) => ("invalid", None),
             CaseOutcome::Skipped(reason) => ("skipped", Some(reason.as_str())),
             CaseOutcome::NotRun => ("not_run", None),
@@ -148,7 +153,9 @@ impl<'a> Case<'a> {
             outcome,
             elapsed: seconds(case.elapsed),
             skip_reason,
-            errors: faults(case).iter().map(Error::of).collect(),
+            known_failure: if let CaseOutcome::KnownFailure(reason, _) = &case.outcome { Some(reason) } else { None },
+            log: &case.start_log,
+            errors: faults(case).map(Error::of).collect(),
             failure: case.failure().map(|failure| Failed::of(failure, case.evidence.as_deref())),
             exploration: case.findings.as_deref().map(Exploration::of),
             steps: case.steps.iter().map(Step::of).collect(),
@@ -166,6 +173,8 @@ struct Step<'a> {
     time: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    log: &'a [String],
 }
 
 impl<'a> Step<'a> {
@@ -177,6 +186,7 @@ impl<'a> Step<'a> {
             outcome: step_word(step.outcome),
             time: seconds(step.time),
             note: step.note.as_deref(),
+            log: &step.log,
         }
     }
 }

@@ -99,13 +99,14 @@ fn error_test(error: &Diagnostic) -> Test<'_> {
 fn case_test(case: &CaseRecord) -> Test<'_> {
     let explanation = plain(|terminal| terminal.explanation(case));
     let output = step_list(case) + if case.outcome.is_bad() { "" } else { explanation.trim_start() };
-    let message = faults(case).first().map(ToString::to_string).unwrap_or_default();
+    let message = faults(case).next().map(ToString::to_string).unwrap_or_default();
     let skipped = |reason: &str| Some(("skipped", String::new(), reason.into(), String::new()));
     let status = match &case.outcome {
         CaseOutcome::Passed => None,
         CaseOutcome::Failed(failure) => Some(("failure", failure.kind.to_string(), message, explanation)),
         CaseOutcome::Invalid(_) => Some(("error", "invalid".into(), message, explanation)),
         CaseOutcome::Skipped(reason) => skipped(reason),
+        CaseOutcome::KnownFailure(reason, _) => skipped(&format!("known failure: {reason}")),
         CaseOutcome::NotRun => skipped("not run"),
     };
     Test { name: case.id.clone(), span: Some(&case.span), time: Some(case.elapsed), status, output }

@@ -44,6 +44,7 @@ struct Counts {
     invalid: usize,
     skipped: usize,
     not_run: usize,
+    known_failure: usize,
 }
 
 impl Counts {
@@ -53,6 +54,7 @@ impl Counts {
             *match case.outcome {
                 CaseOutcome::Passed => &mut counts.passed,
                 CaseOutcome::Failed(_) => &mut counts.failed,
+                CaseOutcome::KnownFailure(..) => &mut counts.known_failure,
                 CaseOutcome::Invalid(_) => &mut counts.invalid,
                 CaseOutcome::Skipped(_) => &mut counts.skipped,
                 CaseOutcome::NotRun => &mut counts.not_run,
@@ -70,21 +72,20 @@ fn step_word(outcome: StepOutcome) -> &'static str {
     }
 }
 
-/// Each step on a line, with its outcome and its place.
+/// Each step on a line, with its outcome, its place and its log.
 fn step_list(case: &CaseRecord) -> String {
+    let logged = |log: &[String]| log.iter().map(|line| format!("        | {}\n", printable(line))).collect::<String>();
     let line = |step: &crate::run::StepRecord| {
-        format!("{}\n", printable(&format!("{:7} {}: {}", step_word(step.outcome), step.span, step.text)))
+        let text = format!("{:7} {}: {}", step_word(step.outcome), step.span, step.text);
+        format!("{}\n{}", printable(&text), logged(&step.log))
     };
-    case.steps.iter().map(line).collect()
+    logged(&case.start_log) + &case.steps.iter().map(line).collect::<String>()
 }
 
 /// What is wrong with a case.
-fn faults(case: &CaseRecord) -> &[Diagnostic] {
-    match &case.outcome {
-        CaseOutcome::Failed(failure) => std::slice::from_ref(&failure.diagnostic),
-        CaseOutcome::Invalid(errors) => errors,
-        _ => &[],
-    }
+fn faults(case: &CaseRecord) -> impl Iterator<Item = &Diagnostic> {
+    let errors = if let CaseOutcome::Invalid(errors) = &case.outcome { errors.as_slice() } else { &[] };
+    case.failure().into_iter().chain(&case.also_wrong).map(|failure| &failure.diagnostic).chain(errors)
 }
 
 /// To the microsecond, which keeps the number short.

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::{Counts, diagnostic, difference, figures, printable};
+use crate::engine::Failure;
 use crate::explore::Findings;
 use crate::model::Period;
 use crate::play::Evidence;
@@ -65,13 +66,14 @@ impl<W: Write> Terminal<W> {
         let (style, word) = match &case.outcome {
             CaseOutcome::Passed => (GOOD, "PASS"),
             CaseOutcome::Failed(_) => (BAD, "FAIL"),
+            CaseOutcome::KnownFailure(..) => (IDLE, "KNOWN"),
             CaseOutcome::Invalid(_) => (BAD, "INVALID"),
             CaseOutcome::Skipped(_) => (IDLE, "SKIP"),
             CaseOutcome::NotRun if case.findings.is_some() => (IDLE, "STOPPED"),
             CaseOutcome::NotRun => return Ok(()),
         };
         write!(self.out, "{} {}", self.paint(style, word), printable(&case.id))?;
-        if let CaseOutcome::Skipped(reason) = &case.outcome {
+        if let CaseOutcome::Skipped(reason) | CaseOutcome::KnownFailure(reason, _) = &case.outcome {
             write!(self.out, " ({})", printable(reason))?;
         }
         writeln!(self.out)?;
@@ -81,7 +83,15 @@ impl<W: Write> Terminal<W> {
     /// A case's steps, if they are wanted, and its explanation.
     pub(crate) fn details(&mut self, case: &CaseRecord) -> io::Result<()> {
         if self.all_steps || case.outcome.is_bad() {
-            case.steps.iter().try_for_each(|step| self.step(step))?;
+            self.log(&case.start_log)?;
+            // The explanation ends with what a program printed last.
+            let has_output = case.evidence.as_ref().is_some_and(|evidence| evidence.output.is_some());
+            for step in &case.steps {
+                self.step(step)?;
+                self.log(if has_output && step.outcome == StepOutcome::Failed { &[] } else { &step.log })?;
+            }
+        } else if matches!(case.outcome, CaseOutcome::KnownFailure(..)) {
+            return Ok(());
         }
         self.explanation(case)
     }
@@ -96,13 +106,8 @@ impl<W: Write> Terminal<W> {
         case.findings.iter().try_for_each(|findings| self.findings(findings))?;
         match &case.outcome {
             CaseOutcome::Invalid(errors) => self.errors(errors),
-            CaseOutcome::Failed(failure) => {
-                writeln!(self.out, "\n{}", diagnostic::render(&failure.diagnostic, self.colour))?;
-                if let Some(difference) = &failure.difference {
-                    writeln!(self.out, "  difference (< expected, > actual):")?;
-                    let lines = difference::render(difference, self.colour);
-                    lines.iter().try_for_each(|line| writeln!(self.out, "    {line}"))?;
-                }
+            CaseOutcome::Failed(failure) | CaseOutcome::KnownFailure(_, failure) => {
+                [failure].into_iter().chain(&case.also_wrong).try_for_each(|failure| self.failure(failure))?;
                 case.evidence.iter().try_for_each(|evidence| self.evidence(evidence))?;
                 if let Some(found) = case.findings.as_ref().and_then(|findings| findings.counterexample.as_ref()) {
                     let steps = counted(found.steps, "step");
@@ -113,6 +118,19 @@ impl<W: Write> Terminal<W> {
             }
             _ => Ok(()),
         }
+    }
+
+    fn failure(&mut self, failure: &Failure) -> io::Result<()> {
+        writeln!(self.out, "\n{}", diagnostic::render(&failure.diagnostic, self.colour))?;
+        let Some(difference) = &failure.difference else { return Ok(()) };
+        writeln!(self.out, "  difference (< expected, > actual):")?;
+        difference::render(difference, self.colour).iter().try_for_each(|line| writeln!(self.out, "    {line}"))
+    }
+
+    fn log(&mut self, lines: &[String]) -> io::Result<()> {
+        lines.iter().try_for_each(|line| {
+            writeln!(self.out, "          {}", self.paint(DIM, format_args!("| {}", printable(line))))
+        })
     }
 
     fn step(&mut self, step: &StepRecord) -> io::Result<()> {
@@ -183,11 +201,12 @@ impl<W: Write> Terminal<W> {
 
     /// The closing line.
     pub(crate) fn summary(&mut self, run: &Run) -> io::Result<()> {
-        let Counts { passed, failed, invalid, skipped, not_run } = Counts::of(run);
+        let Counts { passed, failed, invalid, skipped, not_run, known_failure } = Counts::of(run);
         write!(self.out, "\n{}", self.paint(GOOD, format_args!("{passed} {}", run.good_word())))?;
         let rest = [
             (failed, "failed", BAD),
             (invalid, "invalid", BAD),
+            (known_failure, "known to fail", IDLE),
             (skipped, "skipped", IDLE),
             (not_run, "not run", IDLE),
         ];

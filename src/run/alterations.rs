@@ -76,7 +76,7 @@ fn survives(step: &Span, (bytes, text): &Alteration, cases: &BTreeMap<PathBuf, B
     let mut draft = step.source.text.clone();
     draft.replace_range(bytes.clone(), text);
     let files = Files::with_drafts([(step.path().canonicalize().unwrap(), draft)].into_iter().collect());
-    let library = Arc::new(Library { schedulers: Schedulers::built_in(), files });
+    let library = Arc::new(Library { files, ..Library::new(Schedulers::built_in()) });
     cases.iter().all(|(spec, ids)| {
         let mut suite = Suite::load_from(&library, std::slice::from_ref(spec));
         assert_eq!(suite.errors, [], "`{text}` at {step} is not valid YAML");

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::pool::Worker;
-use super::{CaseOutcome, CaseRecord};
-use crate::engine::{Failure, FailureKind, catch_panic};
+use super::{CaseOutcome, CaseRecord, StepOutcome};
+use crate::engine::{Failure, FailureKind, Reuse, catch_panic};
 use crate::explore;
 use crate::play::{Case, Options, Plan, Play, Played, Trace, hang};
 use crate::spec::Diagnostic;
@@ -27,7 +27,9 @@ fn run(case: &Case, options: &Options, worker: &Worker) -> CaseRecord {
         Ok(plan) => Arc::new(plan),
         Err(errors) => return CaseRecord::new(case, CaseOutcome::Invalid(errors)),
     };
-    let skip = case.skip.clone().filter(|_| !options.run_skipped);
+    // `--update` must not record what is known to be wrong.
+    let known = case.known_failure.clone().filter(|_| options.survey);
+    let skip = case.skip.clone().filter(|_| !options.run_skipped).or(known);
     if skip.is_some() || options.check_only {
         let outcome = skip.map_or(CaseOutcome::Passed, CaseOutcome::Skipped);
         return CaseRecord { outcome, ..CaseRecord::of_play(case, &plan, Vec::new(), None) };
@@ -62,8 +64,27 @@ fn run(case: &Case, options: &Options, worker: &Worker) -> CaseRecord {
     record
 }
 
+/// Plays the case, and confirms a failure in a fresh child if its own had served before.
 fn play(case: &Case, plan: &Plan, options: &Options, worker: &Worker, seed: usize) -> CaseRecord {
-    let mut play = Play::new(plan, &worker.activity, seed);
+    // What `--update` records is never confirmed.
+    let reuse = if options.survey { Reuse::Never } else { Reuse::AtFirstStart };
+    let (mut record, has_reused_child) = play_once(case, plan, options, Play::new(plan, &worker.activity, seed, reuse));
+    if let Some(failure) = record.failure().filter(|_| has_reused_child && !options.is_interrupted()) {
+        // It needs an empty `<tmp>` too.
+        let fresh = plan.tmp.as_ref().and_then(|_| Plan::new(case).ok());
+        let plan = fresh.as_ref().unwrap_or(plan);
+        let (mut again, _) = play_once(case, plan, options, Play::new(plan, &worker.activity, seed, Reuse::Never));
+        if again.outcome.is_bad() {
+            plan.tmp.iter().for_each(|folder| again.hide_tmp(&folder.path().to_string_lossy()));
+            return again;
+        }
+        record.outcome = CaseOutcome::Failed(failure.clone().into_leak());
+    }
+    record
+}
+
+/// Also says whether the scheduler ran in a child that had served before.
+fn play_once(case: &Case, plan: &Plan, options: &Options, mut play: Play) -> (CaseRecord, bool) {
     play.trace = options.trace.then(|| Trace::start(&mut play.stage, plan.scheduler.as_ref()));
     play.mismatches = options.survey.then(Vec::new);
     let mut stop = play.steps().and_then(|()| if plan.exploration.is_none() { play.finish() } else { Ok(()) }).err();
@@ -74,13 +95,37 @@ fn play(case: &Case, plan: &Plan, options: &Options, worker: &Worker, seed: usiz
     record.measurements = std::mem::take(&mut play.stage.measurements);
     record.notices = std::mem::take(&mut play.stage.plane.transcript_mut().notices);
     record.mismatches = play.mismatches.take().unwrap_or_default();
-    record
+    record.start_log = std::mem::take(&mut play.start_log);
+    for (index, failure) in play.also_wrong.drain(..) {
+        record.steps[index].outcome = StepOutcome::Failed;
+        record.also_wrong.push(failure.and(|error| plan.steps[index].place(error)));
+    }
+    (record, play.stage.plane.has_reused_child())
+}
+
+/// Turns the outcome of a case with `known_failure` round.
+pub(super) fn apply_known_failure(case: &Case, record: &mut CaseRecord) {
+    let Some(reason) = &case.known_failure else { return };
+    let has_begun = record.failed_step().is_some() || record.findings.is_some();
+    record.outcome = match std::mem::replace(&mut record.outcome, CaseOutcome::NotRun) {
+        // A scheduler that could not start has shown nothing.
+        CaseOutcome::Failed(failure) if has_begun || failure.kind != FailureKind::Scheduler => {
+            CaseOutcome::KnownFailure(reason.clone(), failure)
+        }
+        CaseOutcome::Passed => {
+            let error =
+                case.document.root.nearest("known_failure").error("the case is marked as a known failure, and passes");
+            let error = error.with_help("if the defect is fixed, remove `known_failure`");
+            CaseOutcome::Failed(Failure::of(FailureKind::Expectation, error))
+        }
+        other => other,
+    };
 }
 
 /// The record of a case whose thread is stuck in the scheduler.
 pub(super) fn abandoned(case: &Case, plan: &Plan, step: Option<usize>, options: &Options) -> CaseRecord {
-    let passed = Played { time: Default::default(), note: None, skipped: false };
     let step = step.filter(|step| *step < plan.steps.len());
-    let record = CaseRecord::of_play(case, plan, vec![passed; step.unwrap_or(0)], Some((step, hang(options))));
+    let record =
+        CaseRecord::of_play(case, plan, vec![Played::default(); step.unwrap_or(0)], Some((step, hang(options))));
     CaseRecord { elapsed: options.watchdog, ..record }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use super::case::{abandoned, run_case};
+use super::case::{abandoned, apply_known_failure, run_case};
 use super::{CaseOutcome, CaseRecord};
 use crate::engine::{Activity, FailureKind};
 use crate::play::{Case, Options, Plan, Watchdog, locked, spawn};
@@ -67,6 +67,9 @@ impl Shared {
         // Ctrl-C reaches the children too, and their deaths are not the scheduler's fault.
         if self.options.is_interrupted() && record.failure().is_some_and(|it| it.kind == FailureKind::Scheduler) {
             record = CaseRecord::new(&self.cases[index], CaseOutcome::NotRun);
+        }
+        if !self.options.check_only {
+            apply_known_failure(&self.cases[index], &mut record);
         }
         self.stopping.fetch_or(self.options.fail_fast && record.outcome.is_bad(), Relaxed);
         results.records.insert(index, record);

@@ -27,7 +27,7 @@ pub struct Run {
 /// The result of a whole run. As a number, it is the command's exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// Every case passed or was skipped.
+    /// Every case passed, was skipped, or is a known failure.
     Passed = 0,
     /// A step failed.
     Failed = 1,
@@ -80,6 +80,10 @@ pub struct CaseRecord {
     pub steps: Vec<StepRecord>,
     /// The real time that it took.
     pub elapsed: Duration,
+    /// The other expectations of the failing window that do not hold.
+    pub(crate) also_wrong: Vec<Failure>,
+    /// What the scheduler logged before the first step.
+    pub(crate) start_log: Vec<String>,
     pub(crate) measurements: Vec<Measurement>,
     pub(crate) notices: Vec<Notice>,
     pub(crate) evidence: Option<Box<Evidence>>,
@@ -98,6 +102,8 @@ pub enum CaseOutcome {
     Passed,
     /// It failed: at the step whose outcome says so, or else at registration or in exploration.
     Failed(Failure),
+    /// It failed, as its spec's `known_failure` says that it must, for this reason.
+    KnownFailure(Name, Failure),
     /// It was refused before it ran.
     Invalid(Vec<Diagnostic>),
     /// Its spec has `skip`, with this reason.
@@ -127,6 +133,8 @@ pub struct StepRecord {
     pub time: Duration,
     /// Anything more to say, such as how long it waited.
     pub note: Option<Box<str>>,
+    /// The last lines that the scheduler logged during it.
+    pub log: Box<[String]>,
     pub(crate) chain: Chain,
 }
 
@@ -135,7 +143,7 @@ pub struct StepRecord {
 pub enum StepOutcome {
     /// It was played, or it holds.
     Passed,
-    /// The case's failure is here.
+    /// The case's failure is here, or it is another wrong expectation of the same window.
     Failed,
     /// It comes after a failure, or `if_possible` found it impossible.
     Skipped,
@@ -151,6 +159,8 @@ impl CaseRecord {
             outcome,
             steps: Vec::new(),
             elapsed: Duration::ZERO,
+            also_wrong: Vec::new(),
+            start_log: Vec::new(),
             measurements: Vec::new(),
             notices: Vec::new(),
             evidence: None,
@@ -172,13 +182,14 @@ impl CaseRecord {
                 Some(Played { skipped: false, .. }) => StepOutcome::Passed,
                 _ => StepOutcome::Skipped,
             };
-            let note = played.and_then(|played| played.note).map(Into::into);
+            let Played { note, log, .. } = played.unwrap_or_default();
             StepRecord {
                 text: step.text.clone(),
                 span: step.span.clone(),
                 outcome,
                 time,
-                note,
+                note: note.map(Into::into),
+                log: log.into(),
                 chain: step.chain.clone(),
             }
         };
@@ -198,7 +209,9 @@ impl CaseRecord {
     pub(super) fn hide_tmp(&mut self, folder: &str) {
         let failure = if let CaseOutcome::Failed(failure) = &mut self.outcome { Some(failure) } else { None };
         let mut texts = Evidence::texts(failure, self.evidence.as_deref_mut());
-        texts.extend(self.steps.iter_mut().map(|step| &mut step.text));
+        texts.extend(self.also_wrong.iter_mut().flat_map(|failure| Evidence::texts(Some(failure), None)));
+        texts.extend(self.steps.iter_mut().flat_map(|step| step.log.iter_mut().chain([&mut step.text])));
+        texts.extend(&mut self.start_log);
         texts.into_iter().for_each(|text| *text = text.replace(folder, "<tmp>"));
     }
 
@@ -212,8 +225,11 @@ impl CaseRecord {
         Some(&self.findings.as_ref()?.counterexample.as_ref()?.spec)
     }
 
-    /// Why it failed.
+    /// Why it failed, even if that is known.
     pub fn failure(&self) -> Option<&Failure> {
-        if let CaseOutcome::Failed(failure) = &self.outcome { Some(failure) } else { None }
+        match &self.outcome {
+            CaseOutcome::Failed(failure) | CaseOutcome::KnownFailure(_, failure) => Some(failure),
+            _ => None,
+        }
     }
 }

@@ -33,6 +33,7 @@ impl Selection {
         if errors.is_empty() && suite.errors.is_empty() && !self.counts_skipped {
             errors.extend(all_skipped(suite.cases.iter().filter(|case| self.matches(case))));
         }
+        errors.extend(suite.idle_assignments(|case| self.matches(case)));
         suite.errors.extend(errors);
         let is_selected = |case: &Case| self.matches(case) && self.shard.is_none_or(|shard| shard.holds(case));
         suite.cases.extract_if(.., |case| !is_selected(case)).collect()

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::{CaseRecord, Run, discover, run_cases};
 use crate::engine::{Library, Schedulers};
 use crate::play::{Case, Options, Plan};
-use crate::spec::{Diagnostic, Document, Files, Source, Span, parse};
+use crate::spec::{Diagnostic, Document, Source, Span, parse};
 
 pub(crate) struct Suite {
     pub cases: Vec<Case>,
@@ -21,7 +21,7 @@ pub(crate) struct Suite {
 
 impl Suite {
     pub(crate) fn load(schedulers: Schedulers, paths: &[PathBuf]) -> Self {
-        Self::load_from(&Arc::new(Library { schedulers, files: Files::default() }), paths)
+        Self::load_from(&Arc::new(Library::new(schedulers)), paths)
     }
 
     pub(crate) fn load_from(library: &Arc<Library>, paths: &[PathBuf]) -> Self {
@@ -37,7 +37,7 @@ impl Suite {
     /// The specs in a text, as if it were the file at `path`.
     #[cfg(test)]
     pub(crate) fn of_text(schedulers: Schedulers, path: &std::path::Path, text: &str) -> Self {
-        let library = &Arc::new(Library { schedulers, files: Files::default() });
+        let library = &Arc::new(Library::new(schedulers));
         let mut suite = Self::empty(library);
         suite.extend(cases_of(Source::new(path, text), library));
         suite
@@ -54,6 +54,19 @@ impl Suite {
                 Err(error) => self.errors.push(error),
             }
         }
+    }
+
+    /// An error for each parameter that is set, and that none of the selected cases has.
+    pub(crate) fn idle_assignments(&self, is_selected: impl Fn(&Case) -> bool) -> Vec<Diagnostic> {
+        let selected = || self.cases.iter().filter(|case| is_selected(case));
+        let names = self.library.assignments.iter().map(|assignment| &assignment.name);
+        let idle = names.filter(|name| !selected().any(|case| case.document.has_parameter(name)));
+        let error = |name: &crate::model::Name| {
+            let known = selected().flat_map(|case| case.document.parameters(case.index)).map(|(key, _)| key.text());
+            let known: std::collections::BTreeSet<_> = known.collect();
+            Diagnostic::new(format!("no selected spec has the parameter `{name}`")).suggesting(name, known)
+        };
+        idle.map(error).collect()
     }
 
     /// Whether any case reads the file that has this canonical path.
@@ -81,7 +94,10 @@ fn cases_of(source: &'static Source, library: &Arc<Library>) -> Vec<Result<Case,
     let (mut cases, mut ids) = (Vec::new(), HashMap::<String, usize>::default());
     let is_alone = documents.len() == 1;
     for written in documents {
-        let document = Document::new(written, &library.files).map(Arc::new);
+        let document = Document::new(written, &library.files).map(|mut document| {
+            library.assignments.iter().for_each(|assignment| document.set(assignment));
+            Arc::new(document)
+        });
         let each = document.and_then(|it| {
             (0..it.case_count()).map(|index| Case::new(library, &it, index)).collect::<Result<Vec<_>, _>>()
         });

@@ -7,12 +7,12 @@ use indexmap::IndexMap;
 use super::files::{Fragment, check_chain};
 use super::include::include_argument;
 use super::node::Entry;
-use super::{Diagnostic, Files, Node};
+use super::{Assignment, Diagnostic, Files, Node};
 
 const MOST_CASES: usize = 100_000;
 
 /// The keys of a spec.
-pub(crate) const KEYS: [&str; 14] = [
+pub(crate) const KEYS: [&str; 15] = [
     "name",
     "description",
     "tags",
@@ -25,6 +25,7 @@ pub(crate) const KEYS: [&str; 14] = [
     "strict",
     "allow",
     "skip",
+    "known_failure",
     "explore",
     "clock",
 ];
@@ -72,6 +73,25 @@ impl Document {
             return Err(place.error("the spec expands past the limit of 100,000 cases"));
         }
         Ok(Self { root, written, matrix, cases: cases.to_vec(), case_count, extended: chain })
+    }
+
+    /// Gives a parameter this one value, if the spec has it.
+    pub(crate) fn set(&mut self, Assignment { name, value }: &Assignment) {
+        if let Some((_, values)) = self.matrix.iter_mut().find(|(key, _)| key.text() == name) {
+            self.case_count /= std::mem::replace(values, [value.clone()].into()).len();
+        } else if self.has_parameter(name) {
+            let (combinations, mut seen) = (self.case_count / self.cases.len(), foldhash::HashSet::default());
+            self.cases
+                .iter_mut()
+                .filter(|row| row.get(name).is_some())
+                .for_each(|row| *row = row.replacing(name, value.clone()));
+            self.cases.retain(|row| seen.insert(row.to_yaml()));
+            self.case_count = combinations * self.cases.len();
+        }
+    }
+
+    pub(crate) fn has_parameter(&self, name: &str) -> bool {
+        self.matrix.iter().any(|(key, _)| key.text() == name) || self.cases.iter().any(|row| row.get(name).is_some())
     }
 
     pub(super) fn extends(&self, fragment: &Fragment) -> bool {

@@ -1,5 +1,6 @@
 //! Text to tree, fragments, includes, parameters and positions: the only place that knows the YAML libraries.
 
+mod assignment;
 mod de;
 mod diagnostic;
 mod document;
@@ -18,6 +19,7 @@ mod template;
 mod temporary;
 pub(crate) mod yaml;
 
+pub(crate) use assignment::Assignment;
 pub(crate) use de::IN_PLACE;
 pub use diagnostic::{Details, Diagnostic};
 pub(crate) use document::{Document, KEYS, merged};

@@ -133,6 +133,7 @@ fn terms(member: &Field) -> Parsed<Checked<(Profile, Format)>> {
         failover_timeout: Some(Period(
             info.maybe("failover_timeout", Field::number)?.and_then(seconds).unwrap_or_default(),
         )),
+        ..Profile::default()
     };
     Ok(Ok((profile, format)))
 }

@@ -131,6 +131,10 @@ impl Instance for Running {
         self.waiter.end_step()
     }
 
+    fn take_printed(&mut self) -> Option<String> {
+        self.waiter.link.child.take_printed()
+    }
+
     fn output(&mut self) -> Option<String> {
         self.waiter.link.child.output()
     }

@@ -89,7 +89,7 @@ fn command_step<T: DeserializeOwned + JsonSchema>(
 ) -> Declared {
     let parse = |node: &Node| {
         let (program, _) = Program::read::<T>(node)?;
-        Ok(Parsed { arguments: Box::new(program), tasks: Vec::new(), then_offer: None })
+        Ok(Parsed::plain(program))
     };
     let short = answer().is_none().then_some("command");
     let mut step = Declared::new(name, short, parse, move || (program::schema::<T>(), answer()));

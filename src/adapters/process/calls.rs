@@ -32,6 +32,7 @@ enum Line {
     CancelTimer { name: Name },
     Save { key: Name, value: String },
     Erase { key: Name },
+    Announce { task: Name },
     Withdraw { task: Name },
 }
 
@@ -64,6 +65,7 @@ pub(super) fn apply(line: &[u8], driver: &mut dyn Driver) -> Result<Option<Done>
         Line::SetTimer { name, after } => driver.set_timer(&name, after.0),
         Line::CancelTimer { name } => driver.cancel_timer(&name),
         Line::Save { key, value } => driver.save(&key, value),
+        Line::Announce { task } => driver.announce(&task),
         Line::Withdraw { task } => driver.withdraw(&task),
         Line::Erase { key } => driver.erase(&key),
     }

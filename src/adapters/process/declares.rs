@@ -3,9 +3,10 @@
 use serde::Serialize;
 use serde_json::Value as Json;
 
+use super::numbered::Numbered;
 use super::types::Type;
 use crate::engine::matcher::Shape;
-use crate::engine::{Arguments, Declared, Parsed, Question, Request};
+use crate::engine::{Arguments, Declared, Parsed, Question, Refers, Request};
 use crate::master::MASTER;
 use crate::model::Name;
 use crate::spec::{Diagnostic, Node};
@@ -77,7 +78,7 @@ fn own(key: &Node, node: &Node) -> Result<Step, Diagnostic> {
         return Err(key.error(format!("there is already a step named `{name}`")));
     }
     node.expect_entries("`{arguments, answer, short}`")?;
-    node.check_keys(["arguments", "answer", "short"])?;
+    node.check_keys(["arguments", "answer", "short", "tasks"])?;
     let arguments = Type::fields(node.get("arguments").unwrap_or(&node.with_entries([])))?;
     let answer = node.get("answer").map(Type::new).transpose()?;
     match (name.starts_with("expect_"), &answer) {
@@ -99,10 +100,17 @@ fn own(key: &Node, node: &Node) -> Result<Step, Diagnostic> {
     }
     let schemas = (arguments.schema(), answer.as_ref().map(Type::schema));
     let codec = Codec { arguments: to_json::<Json>, answer: schemas.1.as_ref().map(Shape::from_schema) };
+    let numbered = node.get("tasks").map(|tasks| Numbered::new(tasks, &arguments)).transpose()?;
+    if numbered.is_some() && answer.is_some() {
+        return Err(node.nearest("tasks").error("a question asks for no tasks"));
+    }
     let parse = move |node: &Node| {
-        let mut tasks = Vec::new();
-        let arguments = Box::new(arguments.read(node, &mut tasks)?);
-        Ok(Parsed { arguments, tasks, then_offer: None })
+        let mut mentions = Vec::new();
+        let arguments = arguments.read(node, &mut mentions)?;
+        let mut tasks = numbered.as_ref().map(|it| it.tasks(&arguments, node)).transpose()?.unwrap_or_default();
+        let asked_for = mentions.extract_if(.., |(refers, _)| *refers == Refers::NewTask);
+        tasks.extend(asked_for.filter_map(|(_, name)| name.scalar().cloned()));
+        Ok(Parsed { tasks, mentions, ..Parsed::plain(arguments) })
     };
     Ok((Declared::new(name, short.as_deref(), parse, move || schemas.clone()), codec))
 }

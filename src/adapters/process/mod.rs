@@ -4,6 +4,7 @@ mod answer;
 mod calls;
 mod declares;
 mod events;
+mod numbered;
 mod running;
 #[cfg(test)]
 mod tests;
@@ -17,6 +18,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value as Json;
 
+use super::pool::Pool;
 use super::program::{self, Program};
 use crate::engine::{BackEnd, Configured, Declared, Manual, SchedulerError, SchedulerKind};
 use crate::master::{Hosted, Instance, Launcher, MASTER};
@@ -44,7 +46,10 @@ struct Configuration {
     timeout: Option<Period>,
 }
 
-pub(super) struct Process;
+#[derive(Default)]
+pub(super) struct Process {
+    idle: Arc<Pool<running::Connection>>,
+}
 
 impl SchedulerKind for Process {
     fn name(&self) -> &str {
@@ -64,6 +69,10 @@ impl SchedulerKind for Process {
         &[]
     }
 
+    fn end_run(&self) {
+        self.idle.end_all();
+    }
+
     fn has_open_steps(&self) -> bool {
         true
     }
@@ -76,7 +85,8 @@ impl SchedulerKind for Process {
         let (program, Configuration { config, profile, tasks, timeout, .. }) = Program::read(node)?;
         let (steps, codecs) = node.get("declares").map(declares::read).transpose()?.unwrap_or_default();
         let timeout = timeout.unwrap_or(Period::seconds(10)).0;
-        Ok(Hosted::configured(Arc::new(Prepared { program, config, profile, tasks, timeout, steps, codecs })))
+        let idle = Arc::clone(&self.idle);
+        Ok(Hosted::configured(Arc::new(Prepared { program, config, profile, tasks, timeout, steps, codecs, idle })))
     }
 }
 
@@ -89,11 +99,24 @@ struct Prepared {
     steps: Vec<Declared>,
     /// One for each of the steps.
     codecs: Vec<declares::Codec>,
+    /// The children that can start again, and that no case is using.
+    idle: Arc<Pool<running::Connection>>,
+}
+
+impl Prepared {
+    /// What a child must have been started from to serve it.
+    fn identity(&self) -> String {
+        format!("{:?}", self.program)
+    }
 }
 
 impl Launcher for Arc<Prepared> {
     fn start(&self, driver: &mut dyn Driver) -> Result<Box<dyn Instance>, SchedulerError> {
-        Ok(Box::new(running::Running::start(self, driver)?))
+        running::Running::start(self, running::Connection::open(&self.program)?, driver)
+    }
+
+    fn start_again(&self, driver: &mut dyn Driver) -> Option<Result<Box<dyn Instance>, SchedulerError>> {
+        Some(running::Running::start(self, self.idle.take(&self.identity())?, driver))
     }
 
     fn profile(&self) -> &Profile {

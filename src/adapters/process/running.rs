@@ -12,6 +12,7 @@ use tokio::runtime::Runtime;
 use super::calls::{self, Done};
 use super::{Prepared, answer, events};
 use crate::adapters::child::{self, Child, excerpt};
+use crate::adapters::program::Program;
 use crate::engine::{Arguments, SchedulerError};
 use crate::master::Instance;
 use crate::model::{Driver, Event, Name, Period};
@@ -35,17 +36,41 @@ struct Handshake {
     lists_queues: bool,
     #[serde(default)]
     explains: bool,
+    #[serde(default)]
+    starts_again: bool,
+}
+
+/// A child, and the pipes to it.
+pub(super) struct Connection {
+    child: Child,
+    lines: Lines,
+    runtime: Runtime,
+}
+
+impl Connection {
+    pub(super) fn open(program: &Program) -> Result<Self, SchedulerError> {
+        let runtime = child::runtime()?;
+        let spawn = || {
+            let _entered = runtime.enter();
+            let ((stdin, input), (stdout, output)) = (child::pipe_in()?, child::pipe_out()?);
+            let child = Child::start(program.command(), stdin.into(), Some(stdout))?;
+            Ok((child, Lines { input, output: BufReader::with_capacity(64 << 10, output), turn: 0, calls: 0 }))
+        };
+        let (child, lines) = spawn().map_err(|error| child::cannot_start(program, &error))?;
+        Ok(Self { child, lines, runtime })
+    }
 }
 
 pub(super) struct Running {
-    child: Child,
-    lines: Lines,
+    connection: Connection,
     prepared: Arc<Prepared>,
     lists_queues: bool,
     explains: bool,
     /// Kept for the next turn, when there is an instance whose output the report can show.
     failed_start: Option<SchedulerError>,
-    runtime: Runtime,
+    /// Whether it has said so, and has kept to the protocol since.
+    starts_again: bool,
+    has_stopped: bool,
 }
 
 struct Lines {
@@ -97,23 +122,20 @@ impl Lines {
 }
 
 impl Running {
-    pub(super) fn start(prepared: &Arc<Prepared>, driver: &mut dyn Driver) -> Result<Self, SchedulerError> {
-        let runtime = child::runtime()?;
-        let spawn = || {
-            let _entered = runtime.enter();
-            let ((stdin, input), (stdout, output)) = (child::pipe_in()?, child::pipe_out()?);
-            let child = Child::start(prepared.program.command(), stdin.into(), Some(stdout))?;
-            Ok((child, Lines { input, output: BufReader::with_capacity(64 << 10, output), turn: 0, calls: 0 }))
-        };
-        let (child, lines) = spawn().map_err(|error| child::cannot_start(&prepared.program, &error))?;
-        let prepared = Arc::clone(prepared);
+    pub(super) fn start(
+        prepared: &Arc<Prepared>,
+        connection: Connection,
+        driver: &mut dyn Driver,
+    ) -> Result<Box<dyn Instance>, SchedulerError> {
+        let (prepared, (lists_queues, explains, starts_again, has_stopped)) =
+            (Arc::clone(prepared), Default::default());
         let mut running =
-            Self { child, lines, prepared, lists_queues: false, explains: false, failed_start: None, runtime };
+            Self { connection, prepared, lists_queues, explains, failed_start: None, starts_again, has_stopped };
         match running.shake_hands(driver) {
             Err(refused @ SchedulerError::Refused(_)) => return Err(refused),
             outcome => running.failed_start = outcome.err(),
         }
-        Ok(running)
+        Ok(Box::new(running))
     }
 
     fn shake_hands(&mut self, driver: &mut dyn Driver) -> Result<(), SchedulerError> {
@@ -136,24 +158,25 @@ impl Running {
         if takes_offers != self.prepared.profile.takes_offers {
             return broken(format!("says `takes_offers: {takes_offers}`, and the spec's `profile` does not"));
         }
-        (self.lists_queues, self.explains) = (said.lists_queues, said.explains);
+        (self.lists_queues, self.explains, self.starts_again) = (said.lists_queues, said.explains, said.starts_again);
         Ok(())
     }
 
     /// Sends a line, passes the program's lines to the driver, and returns the answer in its `done`.
     fn turn(&mut self, kind: &str, mut message: Json, driver: &mut dyn Driver) -> Result<Option<Json>, SchedulerError> {
         self.failed_start.clone().map_or(Ok(()), Err)?;
-        if self.lines.turn > 0 {
-            self.lines.check_silence()?;
+        let Connection { child, lines, runtime } = &mut self.connection;
+        let starts_again = std::mem::take(&mut self.starts_again);
+        if lines.turn > 0 {
+            lines.check_silence()?;
         }
-        self.lines.turn += 1;
-        message["turn"] = self.lines.turn.into();
+        lines.turn += 1;
+        message["turn"] = lines.turn.into();
         message["time"] = driver.now().as_secs_f64().into();
         message["type"] = kind.into();
         let mut line = message.to_string();
         line.push('\n');
         let (subject, timeout) = (message["step"].as_str().unwrap_or(kind), self.prepared.timeout);
-        let Self { child, lines, runtime, .. } = self;
         let done = runtime.block_on(async {
             // If it has closed its output, its exit status is about to tell why.
             let turn = async { lines.turn(line.as_bytes(), driver).await.transpose() };
@@ -167,6 +190,7 @@ impl Running {
                 )),
             }
         })?;
+        self.starts_again = starts_again;
         done.refusal.map_or(Ok(done.answer), |refusal| Err(refusal.into()))
     }
 
@@ -194,7 +218,7 @@ impl Running {
         driver: &mut dyn Driver,
     ) -> Result<Option<Json>, SchedulerError> {
         let answer = self.turn(kind, message, driver)?;
-        if self.lines.calls > 0 {
+        if self.connection.lines.calls > 0 {
             broken(format!("made a call during a `{kind}`, which must change nothing"))
         } else {
             Ok(answer)
@@ -237,19 +261,36 @@ impl Instance for Running {
 
     /// Only another turn can show that it has not ended or written since its last `done`.
     fn check_last(&mut self, driver: &mut dyn Driver) -> Result<(), SchedulerError> {
+        self.has_stopped = true;
         match self.turn("stop", json!({}), driver) {
             Err(broken @ SchedulerError::Broken(_)) => Err(broken),
-            _ if self.lines.calls > 0 => broken("wrote after its last `done`, or made a call during `stop`"),
+            _ if self.connection.lines.calls > 0 => broken("wrote after its last `done`, or made a call during `stop`"),
             _ => Ok(()),
         }
     }
 
     fn end_step(&mut self) -> Option<String> {
-        self.child.end_step();
+        self.connection.child.end_step();
         None
     }
 
+    fn take_printed(&mut self) -> Option<String> {
+        self.connection.child.take_printed()
+    }
+
+    fn end(mut self: Box<Self>, driver: &mut dyn Driver) {
+        // After a failure or a crash, it has not been stopped yet.
+        if self.starts_again && (self.has_stopped || self.check_last(driver).is_ok()) {
+            let Self { mut connection, prepared, starts_again, .. } = *self;
+            connection.child.forget_printed();
+            connection.lines.turn = 0;
+            if starts_again && connection.lines.calls == 0 {
+                prepared.idle.give_back(prepared.identity(), connection);
+            }
+        }
+    }
+
     fn output(&mut self) -> Option<String> {
-        self.child.output()
+        self.connection.child.output()
     }
 }

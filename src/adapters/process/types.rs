@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
+use crate::engine::Refers;
 use crate::engine::matcher::schema_of;
 use crate::model::{Amount, Cpus, Fraction, Name, Period, Ports, Resources, Size};
 use crate::spec::{Diagnostic, IN_PLACE, Node};
@@ -20,9 +21,11 @@ const fn simple<T: DeserializeOwned + Serialize + JsonSchema>(name: &'static str
     Simple { name, schema: schema_of::<T>, read: |node| Ok(json!(node.parse::<T>()?)) }
 }
 
-const SIMPLE: [Simple; 12] = [
+const SIMPLE: [Simple; 14] = [
     simple::<Name>("text"),
     simple::<Name>("task"),
+    simple::<Name>("known_task"),
+    simple::<Name>("agent"),
     simple::<bool>("bool"),
     simple::<i64>("integer"),
     Simple {
@@ -114,11 +117,27 @@ impl Type {
         }
     }
 
-    /// A value as the program gets it. The names that are of the type `task` go to `tasks`.
-    pub(super) fn read(&self, node: &Node, tasks: &mut Vec<Name>) -> Result<Json, Diagnostic> {
+    /// The name of the simple type of a field.
+    pub(super) fn type_of(&self, key: &str) -> Option<&'static str> {
+        let Self::Fields(fields) = self else { return None };
+        if let Self::Simple(simple) = fields.iter().find(|field| field.name == key)?.value {
+            Some(simple.name)
+        } else {
+            None
+        }
+    }
+
+    /// A value as the program gets it. Whatever in it names a task or an agent goes to `named`.
+    pub(super) fn read(&self, node: &Node, named: &mut Vec<(Refers, Node)>) -> Result<Json, Diagnostic> {
         match self {
             Self::Simple(simple) => {
-                tasks.extend(node.scalar().filter(|_| simple.name == "task").cloned());
+                let refers = match simple.name {
+                    "task" => Some(Refers::NewTask),
+                    "known_task" => Some(Refers::Task),
+                    "agent" => Some(Refers::Agent),
+                    _ => None,
+                };
+                named.extend(refers.map(|refers| (refers, node.clone())));
                 (simple.read)(node)
             }
             Self::Choice(choices) => {
@@ -126,23 +145,23 @@ impl Type {
                 let choice = choices.iter().find(|choice| choice.eq_ignore_ascii_case(written));
                 Ok(json!(choice.ok_or_else(|| Diagnostic::unknown("value", written, choices).at(&node.span))?))
             }
-            Self::List(item) => node.expect_items("a list")?.iter().map(|each| item.read(each, tasks)).collect(),
+            Self::List(item) => node.expect_items("a list")?.iter().map(|each| item.read(each, named)).collect(),
             Self::Map(value) => {
                 let entries = node.expect_entries("a map")?.iter();
-                entries.map(|(key, each)| Ok((key.text(), value.read(each, tasks)?))).collect()
+                entries.map(|(key, each)| Ok((key.text(), value.read(each, named)?))).collect()
             }
             Self::Fields(fields) => {
                 node.expect_entries("a map")?;
                 node.check_keys(self.keys())?;
-                let value = |field: &Field, tasks: &mut _| match node.get(&field.name).filter(|it| !it.is_null()) {
+                let value = |field: &Field, named: &mut _| match node.get(&field.name).filter(|it| !it.is_null()) {
                     _ if field.is_in_place() => {
-                        field.value.read(&node.keeping(|key| Resources::KEYS.contains(&key)), tasks)
+                        field.value.read(&node.keeping(|key| Resources::KEYS.contains(&key)), named)
                     }
-                    Some(written) => field.value.read(written, tasks),
+                    Some(written) => field.value.read(written, named),
                     None if field.is_optional => Ok(Json::Null),
                     None => Err(node.error(format!("the key `{}` is missing", field.name))),
                 };
-                fields.iter().map(|field| Ok((field.name.as_str(), value(field, tasks)?))).collect()
+                fields.iter().map(|field| Ok((field.name.as_str(), value(field, named)?))).collect()
             }
         }
     }

@@ -64,6 +64,7 @@ fn top_level(key: &str, schedulers: &Schedulers, loosener: &mut Loosener) -> Jso
         }
         "allow" => ("Invariants that this spec waives.", one_or_many(schema_of::<Invariant>())),
         "skip" => ("The reason why the spec is not run.", text),
+        "known_failure" => ("The reason why the spec fails. It must then fail, which does not fail the run.", text),
         "explore" => return loosener.root(key, &crate::play::exploration_schema(), true),
         "clock" => ("Lets a spec move time under a Mesos framework.", json!({"enum": ["master_only"]})),
         _ => return true.into(),

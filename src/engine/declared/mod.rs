@@ -24,7 +24,15 @@ use crate::spec::{Diagnostic, Node};
 pub(crate) struct Parsed {
     pub arguments: Box<Arguments>,
     pub tasks: Vec<Name>,
+    /// The agents and the other tasks that it names, besides those under the step's keys.
+    pub mentions: Vec<(Refers, Node)>,
     pub then_offer: Option<OfferFrom>,
+}
+
+impl Parsed {
+    pub(crate) fn plain(arguments: impl Send + Sync + 'static) -> Self {
+        Self { arguments: Box::new(arguments), tasks: Vec::new(), mentions: Vec::new(), then_offer: None }
+    }
 }
 
 type Parse = dyn Fn(&Node) -> Result<Parsed, Diagnostic> + Send + Sync;
@@ -69,7 +77,7 @@ impl Declared {
     pub(crate) fn request<R: Request>() -> Self {
         let parse = |node: &Node| {
             let request: R = node.parse()?;
-            Ok(Parsed { tasks: request.tasks(), then_offer: request.then_offer(), arguments: Box::new(request) })
+            Ok(Parsed { tasks: request.tasks(), then_offer: request.then_offer(), ..Parsed::plain(request) })
         };
         Self {
             example: R::EXAMPLE,
@@ -80,8 +88,7 @@ impl Declared {
     }
 
     pub(crate) fn question<Q: Question>() -> Self {
-        let parse =
-            |node: &Node| Ok(Parsed { arguments: Box::new(node.parse::<Q>()?), tasks: Vec::new(), then_offer: None });
+        let parse = |node: &Node| Ok(Parsed::plain(node.parse::<Q>()?));
         let schemas = || (schema_of::<Q>(), Some(schema_of::<Q::Answer>()));
         Self {
             example: Q::EXAMPLE,
@@ -216,16 +223,27 @@ impl Declared {
     }
 
     fn invocation(&self, node: &Node, context: &mut Context) -> Result<Invocation, Diagnostic> {
-        let parsed = (self.parse)(node)?;
-        if let Some(agent) = self.named(node, |it| it == Refers::Agent) {
-            context.names.agent(agent)?;
-        }
+        let mut parsed = (self.parse)(node)?;
         let repeats = |refers: &Refers| refers.is_task() || matches!(refers, Refers::Agent | Refers::Queue);
         let wild = |&(key, refers): &(&'static str, Refers)| {
             let pattern = node.get(key).filter(|value| repeats(&refers) && value.text().contains('*'))?;
             Some(Selector::new(pattern).map(|selector| Box::new(Repeated { key, refers, selector })))
         };
         let repeated = self.keys.iter().find_map(wild).transpose()?;
+        let of_agents =
+            self.keys.iter().filter(|(_, refers)| *refers == Refers::Agent).filter_map(|(key, _)| node.get(key));
+        for agent in of_agents.flat_map(Node::one_or_many).filter(|it| it.scalar().is_some() && !it.is_null()) {
+            parsed.mentions.push((Refers::Agent, agent.clone()));
+        }
+        for (refers, name) in std::mem::take(&mut parsed.mentions) {
+            let selector =
+                if refers == Refers::Agent { context.names.agent(&name) } else { context.names.task(&name) }?;
+            if selector.is_wild() && repeated.as_ref().is_none_or(|it| it.selector.node.span != name.span) {
+                return Err(name
+                    .error("the scheduler would get this pattern as it is")
+                    .with_help("write the names out"));
+            }
+        }
         Ok(Invocation {
             scheduler: Arc::clone(&context.scheduler),
             number: self.number(context),

@@ -9,6 +9,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use super::armed::ArmedFaults;
+use super::log::Log;
 use crate::model::{Call, MockDriver, Name, Task};
 
 /// Enough for a call for each of the most tasks that a cluster holds; past it, a callback is looping.
@@ -18,8 +19,9 @@ const MOST_CALLS_AT_ONCE: usize = 2_000_000;
 pub(super) struct DriverState {
     pub now: Duration,
     pub calls: Vec<Call>,
-    /// The tasks that it has just said that it will not launch.
-    pub withdrawn: Vec<Name>,
+    /// The tasks of which it has just said that it will, or will not, launch them.
+    pub intentions: Vec<(Name, bool)>,
+    pub log: Log,
     pub armed: ArmedFaults,
     /// The instance has crashed, and what it still does before its callback returns is lost.
     pub crashed: bool,
@@ -116,7 +118,9 @@ pub(super) fn wired_driver(state: &Rc<RefCell<DriverState>>) -> MockDriver {
     wire!(expect_revive, |state| state.call(Call::Revive(Vec::new())));
     wire!(expect_teardown, |state| state.call(Call::Teardown));
     wire!(expect_send, |state, call| state.call(call));
-    wire!(expect_withdraw, |state, task| state.withdrawn.extend((!state.crashed).then(|| task.into())));
+    wire!(expect_announce, |state, task| state.intentions.extend((!state.crashed).then(|| (task.into(), true))));
+    wire!(expect_withdraw, |state, task| state.intentions.extend((!state.crashed).then(|| (task.into(), false))));
+    wire!(expect_log, |state, line| state.log.write(line));
     wire!(expect_now, |state| state.now);
     wire!(expect_set_timer, |state, name, after| state.set_timer(name, after));
     wire!(expect_cancel_timer, |state, name| state.cancel_timer(name));

@@ -2,6 +2,7 @@
 
 mod armed;
 mod driver;
+mod log;
 mod plane;
 mod unanswered;
 mod wire;
@@ -15,7 +16,7 @@ pub(super) use armed::CrashPoint;
 use super::rules::Master;
 use super::{Instance, Launcher};
 use crate::engine::{
-    Activity, Invariant, News, SchedulerControl, SchedulerError, Setup, Transcript, Wait, catch_panic,
+    Activity, Invariant, News, Reuse, SchedulerControl, SchedulerError, Setup, Transcript, Wait, catch_panic,
 };
 use crate::model::text::brief_list;
 use crate::model::{Driver, Event, MockDriver, Name, Profile, Subscription};
@@ -36,6 +37,10 @@ pub(super) struct Link {
     state: Rc<RefCell<driver::DriverState>>,
     unanswered: unanswered::Unanswered,
     activity: Arc<Activity>,
+    reuse: Reuse,
+    has_reused_child: bool,
+    /// Whether hidden timers have fired, and what they led to has not been collected.
+    is_behind: bool,
 }
 
 impl Link {
@@ -53,6 +58,9 @@ impl Link {
             state,
             unanswered: unanswered::Unanswered::new(setup.answer_within),
             activity: Arc::clone(setup.activity),
+            reuse: setup.reuse,
+            has_reused_child: false,
+            is_behind: false,
         }
     }
 
@@ -75,7 +83,14 @@ impl Link {
             self.news.push(News::Restarted);
         }
         let launcher = Arc::clone(&self.launcher);
-        self.instance = Some(self.guarded(|link| launcher.start(&mut link.driver))?);
+        self.instance = Some(self.guarded(|link| {
+            let again = (link.reuse != Reuse::Never).then(|| launcher.start_again(&mut link.driver)).flatten();
+            link.has_reused_child |= again.is_some();
+            if link.reuse == Reuse::AtFirstStart {
+                link.reuse = Reuse::Never;
+            }
+            again.unwrap_or_else(|| launcher.start(&mut link.driver))
+        })?);
         self.collect_calls();
         self.subscribe(stay_suppressed);
         Ok(())
@@ -114,6 +129,11 @@ impl Link {
         let traffic = |link: &Self| link.transcript.calls_made + link.master.events_sent();
         let before = traffic(self);
         let mut timers = 0;
+        if std::mem::take(&mut self.is_behind) {
+            let outcome = self.enter(|instance, driver| instance.catch_up(driver));
+            self.collect_calls();
+            outcome?;
+        }
         loop {
             if self.wire.holds_calls.is_none() {
                 self.flush_calls();
@@ -140,7 +160,9 @@ impl Link {
             }
         }
         // This comes last, since a request may withdraw the very task that it asks for.
-        self.state.borrow_mut().withdrawn.drain(..).for_each(|task| self.master.cluster.withdraw_request(&task));
+        for (task, will_launch) in self.state.borrow_mut().intentions.drain(..) {
+            if will_launch { self.master.cluster.announce(&task) } else { self.master.cluster.withdraw_request(&task) }
+        }
         self.wire.delays += u64::from(self.master.has_events());
         self.wire.heard.confirmed = self.wire.heard.sent;
         while let Some(violation) = self.unanswered.take_overdue(self.master.cluster.now()) {
@@ -148,6 +170,12 @@ impl Link {
         }
         self.collect_violations();
         Ok(())
+    }
+
+    fn collect_printed(&mut self) {
+        if let Some(text) = self.instance.as_mut().and_then(|instance| instance.take_printed()) {
+            self.state.borrow_mut().log.write(&text);
+        }
     }
 
     fn take_due_timer(&mut self) -> Option<Name> {

@@ -134,6 +134,15 @@ impl SchedulerControl for Link {
         self.instance.as_mut()?.end_step()
     }
 
+    fn take_log(&mut self) -> Vec<String> {
+        self.collect_printed();
+        self.state.borrow_mut().log.take()
+    }
+
+    fn has_reused_child(&self) -> bool {
+        self.has_reused_child
+    }
+
     fn output(&mut self) -> Option<String> {
         self.instance.as_mut()?.output()
     }
@@ -143,10 +152,11 @@ impl SchedulerControl for Link {
     }
 
     fn stop(&mut self) -> Result<(), SchedulerError> {
+        self.collect_printed();
         // Its destructor is the scheduler's code too.
         let instance = self.instance.take();
-        self.guarded(|_| {
-            drop(instance);
+        self.guarded(|link| {
+            instance.into_iter().for_each(|instance| instance.end(&mut link.driver));
             Ok(())
         })
     }
@@ -199,6 +209,18 @@ impl Timing for Link {
     fn set_time(&mut self, time: Duration) {
         self.master.cluster.set_time(time);
         self.state.borrow_mut().now = self.master.cluster.now();
+    }
+
+    fn has_hidden_timers(&self) -> bool {
+        self.instance.as_ref().is_some_and(|instance| instance.has_hidden_timers())
+    }
+
+    fn run_hidden_timers(&mut self, until: Duration) -> Result<Duration, SchedulerError> {
+        if !self.has_hidden_timers() {
+            return Ok(until);
+        }
+        self.is_behind = true;
+        Ok(self.enter(|instance, _| Ok(instance.run_hidden_timers(until)))?.unwrap_or(until))
     }
 
     fn has_timeout_pending(&self) -> bool {

@@ -9,13 +9,13 @@ use super::offers::AgentOffers;
 use super::timeouts::TimeoutKey;
 use crate::cluster::{AgentIndex, TaskIndex};
 use crate::engine::{AgentSetup, Ledger};
-use crate::model::{Lot, Name, Pool, Reservation};
+use crate::model::{Lot, Name, Pool, Ports, Reservation, Resources};
 
 #[derive(Debug, Default)]
 pub(super) struct Host {
     /// What is neither offered nor in use.
     pub(super) idle: Pool,
-    /// What it has lost in a change while that was in use. It goes as soon as it is idle.
+    /// What is in use beyond its total, as after a change. It goes as soon as it is idle.
     pub(super) excess: Pool,
     /// Its active tasks, and the ended ones that the master still holds.
     pub(super) tasks: BTreeSet<TaskIndex>,
@@ -50,6 +50,13 @@ impl Host {
             idle: setup.resources.clone(),
             ..Self::default()
         }
+    }
+
+    /// Makes up what it lacks for a task. That goes again as soon as it is idle.
+    pub(super) fn borrow_for(&mut self, wanted: &Pool) {
+        let lacking = Resources { ports: Ports::default(), ..wanted.total().without(&self.idle.total()) };
+        self.idle.add(lacking.clone().into());
+        self.excess.add(lacking.into());
     }
 
     pub(super) fn shed_excess(&mut self) {

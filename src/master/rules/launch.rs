@@ -55,6 +55,9 @@ impl Master {
             ),
             None => invalid(format!("there is no agent {}", task.agent), "launch on an agent that the cluster told of"),
             Some((agent, state)) if state.presence == Presence::Up => {
+                if self.profile().oversubscribes {
+                    self.hosts[agent].borrow_for(&task.resources);
+                }
                 let host = &self.hosts[agent];
                 if host.change_notice > heard.confirmed && !host.idle.contains(&task.resources) {
                     return self.reject(task, TaskState::Dropped, "invalid_offers", Some("the agent has shrunk"));
@@ -63,6 +66,7 @@ impl Master {
                 let mut everything = Allocation::new(agent, Name::default(), pool, heard);
                 self.launch(task, &mut everything);
                 self.hosts[agent].idle = everything.pool;
+                self.hosts[agent].shed_excess();
                 return;
             }
             Some((agent, state)) if state.presence.is_member() || self.hosts[agent].loss_notice > heard.confirmed => {
@@ -86,7 +90,7 @@ impl Master {
     ) -> Result<(), Refused> {
         let (agent, framework) = (from.agent, self.frameworks.index());
         for task in tasks {
-            check_shape(task, &self.cluster.agents()[agent].info.name, in_group)?;
+            check_shape(task, &self.cluster.agents()[agent].info.name, in_group, self.profile())?;
             self.check_id_is_free(&task.id)?;
         }
         if !self.cluster.has_room_for(tasks.len()) {

@@ -67,6 +67,9 @@ impl Master {
     pub(super) fn make_unreachable(&mut self, agent: AgentIndex) {
         self.set_presence(agent, Presence::Unreachable, None);
         self.forget_waiting_kills(agent);
+        if self.profile().tasks_die_with_agent {
+            self.end_everything_on(agent, TaskState::Gone, "agent_removed");
+        }
         for task in self.tasks_on(agent) {
             self.cluster.log(Change::Task(task));
             if self.records[task].forwarded_report().state.is_active() {

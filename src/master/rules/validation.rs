@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::invalid;
 use crate::engine::{Invariant, Violation};
-use crate::model::{Amount, Executor, Lot, Ports, Task};
+use crate::model::{Amount, Executor, Lot, Ports, Profile, Task};
 
 /// Checks the id of a task, an executor or a volume (M29).
 pub(super) fn check_id(kind: &str, id: &str) -> Result<(), Violation> {
@@ -29,12 +29,12 @@ pub(super) fn check_amounts(lots: &[Lot]) -> Result<(), Violation> {
     Ok(())
 }
 
-pub(super) fn check_shape(task: &Task, host: &str, in_group: bool) -> Result<(), Violation> {
+pub(super) fn check_shape(task: &Task, host: &str, in_group: bool, profile: &Profile) -> Result<(), Violation> {
     check_id("task", &task.id)?;
     check_amounts(task.resources.lots())?;
     let (cause, help) = if task.agent != host {
         (format!("names agent {}, but its offer is of {host}", task.agent), "copy the agent from the offer")
-    } else if task.resources.is_empty() {
+    } else if task.resources.is_empty() && !profile.empty_tasks {
         ("uses no resources".into(), "give each task some resources")
     } else if task.resources.total().gpus.milli() % 1000 != 0 {
         ("asks for part of a GPU".into(), "ask for whole GPUs")

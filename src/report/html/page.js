@@ -3,7 +3,7 @@
 const byId = id => document.getElementById(id);
 const [head, ...values] = JSON.parse(byId("data").textContent);
 const ROW = 44, STEPS_AT_ONCE = 500;
-const ORDER = ["invalid", "failed", "not_run", "skipped", "passed"];
+const ORDER = ["invalid", "failed", "known_failure", "not_run", "skipped", "passed"];
 const word = outcome => (outcome === "passed" ? head.good : outcome.replace("_", " "));
 
 /** Within a list or a map, a string is the index of another value. */
@@ -41,12 +41,12 @@ function stepRow(step, number, traffic) {
     html("td", { class: `narrow ${step.outcome ?? ""}` }, step.outcome),
     html("td", { class: "step" }, step.text, [step.note, places].map(text => text && html("div", { class: "dim" }, text))),
     html("td", {}, traffic?.omitted && html("div", { class: "dim" }, `(${traffic.omitted} other events and calls left out)`),
-      traffic?.messages.map(message)));
+      traffic?.messages.map(message), step.log && html("div", { class: "log" }, step.log.join("\n"))));
 }
 
 /** The table, and a function that brings a step into view. A long case gets its rows as they are asked for. */
-function stepTable({ steps, trace }) {
-  const all = [{ text: "(registration)" }, ...steps], body = html("tbody", {}), more = html("button", {}, "Show more steps");
+function stepTable({ steps, trace, log }) {
+  const all = [{ text: "(registration)", log }, ...steps], body = html("tbody", {}), more = html("button", {}, "Show more steps");
   const extend = count => {
     for (let at = body.rows.length; at < Math.min(count, all.length); at++) body.append(stepRow(all[at], at, trace?.traffic[at]));
     more.hidden = body.rows.length === all.length;
@@ -78,7 +78,7 @@ function showCase() {
   if (!record) return view.append(html("p", { class: "dim" }, "No case matches."));
   const [table, showStep] = stepTable(record);
   const comparison = head.figures.find(({ cases }) => cases.some(it => it.id === record.id));
-  const facts = [record.place && placeText(record.place), record.tags.join(", "), record.skip_reason];
+  const facts = [record.place && placeText(record.place), record.tags.join(", "), record.skip_reason, record.known_failure];
   filled(view, {}, [
     html("h2", {}, html("span", { class: record.outcome }, word(record.outcome)), " ", listed[chosen].name),
     html("p", { class: "dim" }, facts.filter(Boolean).join(" · ")),

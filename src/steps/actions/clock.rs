@@ -199,7 +199,13 @@ impl Action for Stabilize {
                 .map_or(limit, |time| time.max(not_before).min(limit));
             let calls = stage.transcript().calls_made;
             if !self.play_until(end, start, stage)? {
-                awaited = stage.plane.next_timer_among(timers).filter(|due| end < *due && *due <= limit);
+                let is_in_reach = |due: &Duration| end < *due && *due <= limit;
+                awaited = stage.plane.next_timer_among(timers).filter(is_in_reach).or_else(|| {
+                    // A hidden timer may be due at any time.
+                    let idle = stage.cluster().last_change().max(start) + IDLE_BEFORE_PAUSE;
+                    let last = if self.until.is_some() { idle } else { limit };
+                    stage.plane.has_hidden_timers().then_some(last).filter(is_in_reach)
+                });
                 let Some(due) = awaited else { break end };
                 not_before = due;
             } else if !stage.changes.list.is_empty() {
