@@ -30,13 +30,13 @@ steps:
 
 
 def adapters() -> None:
-    subprocess.run([FRAMEWORKS / "make-venv"], check=True)
+    subprocess.run([FRAMEWORKS / "install"], check=True)
     table("Scheduler", "A step", "With `quiet: 0s` and `linger: 0s`")
     row("`process`, the Python example", f"{process_step():.3f} ms", "")
     whole = (FRAMEWORKS / "specs/clients.yaml").read_text().replace("../", f"{FRAMEWORKS}/")
     start_up = whole[: whole.index("  - send_line")]
     steps = whole[len(start_up) :].count("\n")
-    for client in ["=mesoshttp", "=avmesos", "pymesos", "task_processing"]:
+    for client in ["=mesoshttp", "=avmesos", "pymesos", "task_processing", "mesos-go"]:
         base, *totals = (
             milliseconds(spec.replace("  mesos:\n", f"  mesos:\n{waits}"), "--filter", client)
             for spec, waits in [(start_up, NO_WAITS), (whole, ""), (whole, NO_WAITS)]

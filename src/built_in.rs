@@ -15,9 +15,9 @@ impl Schedulers {
             crate::schedulers::scripted::definition().into(),
             #[cfg(feature = "adapters")]
             crate::adapters::schedulers(),
-            #[cfg(feature = "kubernetes")]
+            #[cfg(all(feature = "kubernetes", unix))]
             Self::of(crate::kubernetes::Kubernetes::default()),
-            #[cfg(feature = "yarn")]
+            #[cfg(all(feature = "yarn", unix))]
             Self::of(crate::yarn::Yarn::default()),
         ];
         each.into_iter().fold(Self::new(), Self::with)

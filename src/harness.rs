@@ -29,9 +29,11 @@ use crate::spec::Diagnostic;
 /// }
 /// ```
 pub fn harness(schedulers: impl Into<Schedulers>, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
-    let (arguments, started, schedulers) = (Arguments::from_args(), Instant::now(), schedulers.into());
+    let ((arguments, filters), started, schedulers) = (read_arguments(), Instant::now(), schedulers.into());
     let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
     let (mut suite, mut faults) = load(schedulers.clone(), &arguments, paths);
+    let is_named = |id: &str, filter: &String| if arguments.exact { id == filter } else { id.contains(filter) };
+    suite.cases.retain(|case| filters.is_empty() || filters.iter().any(|filter| is_named(&case.id, filter)));
     let nextest_test = arguments.filter.as_deref().filter(|_| env::var_os("NEXTEST").is_some());
     let mut reports = if arguments.list { Destinations::default() } else { asked_reports(nextest_test) };
     let mut report_errors = reports.prepare(&suite);
@@ -72,6 +74,20 @@ pub fn harness(schedulers: impl Into<Schedulers>, paths: impl IntoIterator<Item 
         Destinations::tell_github(&run, &mut std::io::stdout());
     }
     if run.verdict() == Verdict::Passed { conclusion.exit_code() } else { run.verdict().into() }
+}
+
+/// libtest-mimic takes one filter, and only the older name of `--no-capture`. Several filters are returned apart.
+fn read_arguments() -> (Arguments, Vec<String>) {
+    const WITH_VALUE: [&str; 6] = ["--color", "--format", "--logfile", "--skip", "--test-threads", "-Z"];
+    let (mut options, mut filters) = (Vec::<String>::new(), Vec::new());
+    for word in env::args_os().map(|word| word.to_string_lossy().into_owned()) {
+        match options.last() {
+            Some(last) if !word.starts_with('-') && !WITH_VALUE.contains(&last.as_str()) => filters.push(word),
+            _ => options.push(if word == "--no-capture" { "--nocapture".into() } else { word }),
+        }
+    }
+    let only = if filters.len() == 1 { filters.pop() } else { None };
+    (Arguments::from_iter(options.into_iter().chain(only)), filters)
 }
 
 /// The suite, and what is wrong with the parameters that are set.
@@ -165,8 +181,7 @@ impl Shared {
         let options = Options { jobs: 1, is_whole_run: false, trace: reports.wants_trace(), ..Options::default() };
         #[cfg(feature = "adapters")]
         if reports.wants_record() {
-            let interrupt = Arc::clone(&options.interrupt);
-            crate::adapters::on_interrupt(move || interrupt.store(true, std::sync::atomic::Ordering::Relaxed));
+            crate::adapters::on_interrupt(&options.interrupt);
         }
         Self { options, keeps_all: reports.wants_record(), records: Mutex::default(), errors: Mutex::default() }
     }

@@ -7,9 +7,10 @@
 //! [`harness`] in a `harness = false` test target.
 
 // What only the command or an adapter uses is checked for use in the full build.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+#![cfg_attr(not(all(feature = "cli", unix)), allow(dead_code, unused_imports))]
 
 #[cfg(feature = "adapters")]
+#[cfg_attr(not(unix), path = "adapters/without_unix.rs")]
 mod adapters;
 mod built_in;
 #[cfg(feature = "cli")]
@@ -18,7 +19,7 @@ mod cluster;
 mod engine;
 mod explore;
 mod harness;
-#[cfg(feature = "kubernetes")]
+#[cfg(all(feature = "kubernetes", unix))]
 mod kubernetes;
 mod master;
 mod model;
@@ -29,7 +30,7 @@ mod run;
 pub mod schedulers;
 mod spec;
 pub mod steps;
-#[cfg(feature = "yarn")]
+#[cfg(all(feature = "yarn", unix))]
 mod yarn;
 
 #[cfg(feature = "cli")]

@@ -1,4 +1,4 @@
-//! The `mesos` scheduler. The ignored tests need the real clients, which `tests/frameworks/make-venv` installs.
+//! The `mesos` scheduler. The ignored tests need the real clients, which `tests/frameworks/install` installs.
 
 #![cfg(feature = "cli")]
 
@@ -130,7 +130,7 @@ fn a_framework_that_misbehaves_fails_with_the_cause() {
     variant("FloodsOnOffers", "timeout: 5m", steps).fails_at("send_offer: a1", Scheduler, "limit of 256 MiB");
     variant("CallsWithoutEnd", "", steps).fails_at("send_offer: a1", violation("livelock"), "revive, revive");
     variant("SendsTooMuch", "", steps).fails_at("send_offer: a1", violation("invalid-operation"), "limit of 16 MiB");
-    variant("SpeaksProtobuf", "", steps).fails(Scheduler, "415 Unsupported Media Type: the request is in protobuf");
+    variant("SpeaksXml", "", steps).fails(Scheduler, "415 Unsupported Media Type");
     variant("SendsNonsense", "", steps)
         .fails(violation("invalid-operation"), "400 Bad Request: `kill.task_id` is missing");
     variant("SendsNonsense", "", "send_offer: a1, expect_violation: invalid-operation").passes();
@@ -215,19 +215,19 @@ explore: {runs: 10, faults: [task_failed], eventually: [expect_tasks: {web: runn
 }
 
 #[test]
-#[ignore = "needs tests/frameworks/make-venv"]
+#[ignore = "needs tests/frameworks/install"]
 fn each_real_client_goes_from_subscribe_to_teardown() {
-    assert_eq!(all_passed(run("tests/frameworks/specs/clients.yaml")).cases.len(), 4);
+    assert_eq!(all_passed(run("tests/frameworks/specs/clients.yaml")).cases.len(), 6);
 }
 
 #[test]
-#[ignore = "needs tests/frameworks/make-venv"]
+#[ignore = "needs tests/frameworks/install"]
 fn task_processing_copes_with_awkward_offers_and_updates() {
     all_passed(run("tests/frameworks/specs/task_processing/awkward.yaml"));
 }
 
 #[test]
-#[ignore = "needs tests/frameworks/make-venv"]
+#[ignore = "needs tests/frameworks/install"]
 fn task_processing_shows_each_of_its_defects() {
     let run = run("tests/frameworks/specs/task_processing/defects.yaml");
     let causes = [

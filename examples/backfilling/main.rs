@@ -2,6 +2,9 @@
 
 mod scheduler;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     // Without a subcommand, the arguments are libtest's.
     match std::env::args().nth(1).as_deref() {

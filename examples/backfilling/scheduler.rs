@@ -1,8 +1,9 @@
 //! First come, first served, with EASY backfilling as an option.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::time::Duration;
 
+use foldhash::HashMap;
 use schedspec::{Amount, Definition, Driver, Event, Name, Period, Profile, Request, Resources, Scheduler, Task};
 
 #[derive(Clone, Copy, PartialEq, Eq, serde::Deserialize)]
@@ -48,7 +49,7 @@ pub fn definition() -> Definition<Batch, Policy> {
         machine: Name::default(),
         free: Amount::ZERO,
         waiting: VecDeque::new(),
-        running: HashMap::new(),
+        running: HashMap::default(),
     };
     Definition::new("batch", move |policy: &Policy, _| Ok(start(*policy)))
         .profile(|_| Profile::without_offers())

@@ -10,12 +10,12 @@ from distributed import Scheduler
 
 Json = dict[str, Any]
 WORKER: Json = {"status": "running", "now": 0, "resources": {}, "memory_limit": 0, "services": {}, "versions": {}}
-WORKER |= {"metrics": {}, "local_directory": "", "nanny": "", "extra": {}, "resolve_address": False, "stimulus_id": ""}
+WORKER |= {"metrics": {}, "local_directory": "", "nanny": "", "extra": {}, "resolve_address": False, "stimulus_id": "+"}
 GRAPH: Json = {"start": 0, "client": "spec", "global_annotations": None, "submitting_task": None, "span_metadata": {}}
 
 
 def send(kind: str, **members: object) -> None:
-    print(json.dumps({"type": kind, **members}))
+    print(json.dumps({"type": kind, **members}), flush=kind == "done")
 
 
 class Nowhere:
@@ -28,14 +28,13 @@ class Dask(Scheduler):  # type: ignore[misc]
         super().__init__(extensions={}, validate=True)
         self.launches: dict[str, Json] = {}
 
-    def start_http_server(self, *arguments: object, **options: object) -> None:
-        """There is no dashboard."""
+    def do_nothing(self, *arguments: object, **options: object) -> None:
+        """There is no dashboard, and workers send no metrics."""
+
+    start_http_server = heartbeat_worker = do_nothing
 
     def coerce_address(self, address: str, resolve: bool = False) -> str:
         return str(self.aliases.get(address, address))  # No name is looked up.
-
-    def heartbeat_worker(self, **beat: object) -> None:
-        """Workers send no metrics."""
 
     async def handle_worker(self, comm: object, worker: str) -> None:
         """A worker's messages come as statuses."""
@@ -69,12 +68,16 @@ class Dask(Scheduler):  # type: ignore[misc]
                 await self.add_worker(Nowhere(), address=address, server_id=name, name=name, nthreads=cpus, **WORKER)
             case {"type": "agent_lost", "agent": name}:
                 await self.remove_worker(self.aliases[name], stimulus_id="lost", close=False)
-            case {"type": "status", "task": run, "state": "finished" | "failed" | "killed" | "gone" as state}:
+            case {"type": "status", "task": run, "state": "finished" | "failed" | "lost" | "killed" | "gone" as state}:
                 launch, self.launches[run] = self.launches[run], {}
                 if launch and state == "finished":
                     self.handle_task_finished(**launch, nbytes=1, type=b"", typename="", metadata={}, startstops=[])
-                elif launch and state == "failed":
+                elif launch and state in ("failed", "lost"):
                     self.handle_task_erred(**launch, exception="failed", traceback="", exception_text="failed")
+            case {"type": "status", "task": run, "state": "dropped"}:
+                send("set_timer", name=run, after=30)  # The worker's connection is broken, and the request times out.
+            case {"type": "timer", "name": run}:
+                await self.handle({"type": "status", "task": run, "state": "failed"})
             case {"type": "request", "arguments": job}:
                 self.submit(job)
             case {"type": "question", "arguments": {"task": key}}:
@@ -92,7 +95,6 @@ async def main() -> None:
             send("done", turn=message["turn"], answer=hello | {"starts_again": True})
         else:
             send("done", turn=message["turn"], answer=await dask.handle(message))
-        sys.stdout.flush()
 
 
 asyncio.run(main())

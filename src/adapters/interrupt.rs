@@ -1,6 +1,7 @@
 //! The one handler of the signals that end a run.
 
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
@@ -10,12 +11,12 @@ use super::group;
 
 const INTERRUPTED: i32 = 130;
 
-static CALLBACKS: Mutex<Vec<Box<dyn Fn() + Send>>> = Mutex::new(Vec::new());
+static FLAGS: Mutex<Vec<Arc<AtomicBool>>> = Mutex::new(Vec::new());
 
-/// Runs `callback` on SIGINT, SIGTERM or SIGHUP, before every child is ended. It is then for the caller to end the
+/// Sets the flag on SIGINT, SIGTERM or SIGHUP, before every child is ended. It is then for the caller to end the
 /// program, unless a second signal comes.
-pub(crate) fn on_interrupt(callback: impl Fn() + Send + 'static) {
-    CALLBACKS.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(callback));
+pub(crate) fn on_interrupt(flag: &Arc<AtomicBool>) {
+    FLAGS.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(flag));
     install();
 }
 
@@ -23,7 +24,8 @@ pub(super) fn install() {
     static INSTALLED: Once = Once::new();
     // Without a pipe or a thread to spare, the run is about to fail anyway.
     INSTALLED.call_once(|| {
-        if let Ok(mut signals) = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT]) {
+        let hang_up = (!is_hang_up_ignored()).then_some(SIGHUP);
+        if let Ok(mut signals) = Signals::new([SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hang_up)) {
             let listen =
                 move || signals.forever().enumerate().for_each(|(earlier, signal)| handle(signal, earlier > 0));
             drop(std::thread::Builder::new().spawn(listen));
@@ -31,13 +33,20 @@ pub(super) fn install() {
     });
 }
 
+/// Whether the run is under `nohup`. Asking for a signal's action is `unsafe`, so only Linux can tell.
+fn is_hang_up_ignored() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    ignored.is_some_and(|mask| mask >> (SIGHUP - 1) & 1 == 1)
+}
+
 fn handle(signal: std::ffi::c_int, is_second: bool) {
-    let callbacks = CALLBACKS.lock().unwrap_or_else(PoisonError::into_inner);
+    let flags = FLAGS.lock().unwrap_or_else(PoisonError::into_inner);
     if signal == SIGQUIT {
         group::end_all(|| drop(emulate_default_handler(signal)));
-    } else if is_second || callbacks.is_empty() {
+    } else if is_second || flags.is_empty() {
         group::end_all(|| std::process::exit(INTERRUPTED));
     }
-    callbacks.iter().for_each(|callback| callback());
+    flags.iter().for_each(|flag| flag.store(true, Relaxed));
     group::end_all(|| ());
 }

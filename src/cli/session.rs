@@ -28,8 +28,7 @@ pub(super) struct Session {
 impl Session {
     pub(super) fn new(schedulers: Schedulers, arguments: &Common) -> Self {
         let options = arguments.options();
-        let interrupt = Arc::clone(&options.interrupt);
-        crate::adapters::on_interrupt(move || interrupt.store(true, Relaxed));
+        crate::adapters::on_interrupt(&options.interrupt);
         let (paths, selection, reports) = (arguments.paths.clone(), arguments.selection(), arguments.reports());
         let assignments = arguments.set.clone();
         Self { schedulers, paths, selection, assignments, options, reports, output: screen::output(), all_steps: false }

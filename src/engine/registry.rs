@@ -145,6 +145,11 @@ pub(crate) trait Configured: Any + Send + Sync {
         true
     }
 
+    /// The reasons that an update can carry to it, unless any word will do.
+    fn reasons(&self) -> Option<Vec<Name>> {
+        None
+    }
+
     /// The faults that an exploration injects unless it lists others.
     fn usual_faults(&self) -> Vec<Fault>;
 

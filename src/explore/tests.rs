@@ -270,7 +270,7 @@ fn a_failure_does_not_name_the_folder_of_its_run() {
     assert!(explore(&text, Settings::default()).counterexample().unwrap().contains("actual <tmp>\n"));
 }
 
-#[cfg(feature = "adapters")]
+#[cfg(all(feature = "adapters", unix))]
 #[test]
 fn a_saved_spec_names_the_commands_folder_from_where_it_is_saved() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).canonicalize().unwrap();

@@ -39,6 +39,11 @@ pub(crate) trait Launcher: Send + Sync {
         false
     }
 
+    /// The reasons that an update can carry to it, unless any word will do.
+    fn reasons(&self) -> Option<Vec<Name>> {
+        None
+    }
+
     fn allows_virtual_time(&self) -> bool {
         true
     }

@@ -16,6 +16,7 @@ pub use definition::Definition;
 pub(crate) use instance::{Instance, Launcher};
 #[cfg(test)]
 pub(crate) use rules::{Heard, Master};
+pub(crate) use rules::{check_id, check_roles};
 
 use crate::engine::{BackEnd, Configured, ControlPlane, Declared, Fault, SchedulerError, Setup};
 use crate::model::{Driver, Name, Profile, Refusal};
@@ -81,6 +82,10 @@ impl Configured for Hosted {
 
     fn allows_virtual_time(&self) -> bool {
         self.0.allows_virtual_time()
+    }
+
+    fn reasons(&self) -> Option<Vec<Name>> {
+        self.0.reasons()
     }
 
     fn usual_faults(&self) -> Vec<Fault> {

@@ -26,7 +26,7 @@ pub use period::Period;
 pub use pool::{Lot, Pool, Reservation, Volume};
 pub use ports::Ports;
 pub use resources::Resources;
-pub use scheduler::{Profile, Refusal, Scheduler};
+pub use scheduler::{OfferConstraints, Profile, Refusal, Scheduler};
 pub use task::{Executor, Task, TaskState};
 
 /// A name or an id: a string that is cheap to clone. Make one with `"db".into()`.

@@ -1,11 +1,12 @@
 //! The system under test.
 
 use std::fmt;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Driver, Event, Name, Period};
+use super::{Agent, Driver, Event, Name, Period};
 
 /// A scheduler: it hears events and answers through the driver.
 pub trait Scheduler: 'static {
@@ -43,6 +44,39 @@ pub struct Profile {
     pub empty_tasks: bool,
     /// Whether a launch without an offer may take more than its agent has free, ports aside. Default: false.
     pub oversubscribes: bool,
+    /// Which agents each of its roles may be offered. Only a Mesos framework can set that.
+    #[serde(skip)]
+    pub offer_constraints: OfferConstraints,
+}
+
+/// Which agents each role may be offered. The default allows all.
+#[derive(Clone, Default)]
+pub struct OfferConstraints(Option<Arc<Allows>>);
+
+type Allows = dyn Fn(&str, &Agent) -> bool + Send + Sync;
+
+impl OfferConstraints {
+    pub(crate) fn new(allows: impl Fn(&str, &Agent) -> bool + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(allows)))
+    }
+
+    pub(crate) fn allow(&self, role: &str, agent: &Agent) -> bool {
+        self.0.as_ref().is_none_or(|allows| allows(role, agent))
+    }
+}
+
+impl PartialEq for OfferConstraints {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.as_ref().map(|it| Arc::as_ptr(it).addr()) == other.0.as_ref().map(|it| Arc::as_ptr(it).addr())
+    }
+}
+
+impl Eq for OfferConstraints {}
+
+impl fmt::Debug for OfferConstraints {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if self.0.is_some() { "some" } else { "none" })
+    }
 }
 
 impl Default for Profile {
@@ -61,6 +95,7 @@ impl Default for Profile {
             tasks_die_with_agent: false,
             empty_tasks: false,
             oversubscribes: false,
+            offer_constraints: OfferConstraints::default(),
         }
     }
 }

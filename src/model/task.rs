@@ -74,12 +74,37 @@ pub struct Executor {
     pub resources: Pool,
     /// `None` for the default executor, which exits with its last task. A custom one stays until it is shut down.
     pub command: Option<Name>,
+    /// Anything else that describes it, which a later launch on it must repeat.
+    #[serde(skip_serializing_if = "Labels::is_empty")]
+    pub details: Labels,
 }
 
 impl Executor {
     /// The default executor, which runs task groups.
     pub fn new(id: impl Into<Name>, resources: impl Into<Pool>) -> Self {
-        Self { id: id.into(), resources: resources.into(), command: None }
+        Self { id: id.into(), resources: resources.into(), command: None, details: Labels::new() }
+    }
+
+    /// What it has in place of what the other has.
+    pub(crate) fn differences_from(&self, other: &Self) -> String {
+        let parts = |it: &Self| {
+            let own = [
+                ("id", Some(it.id.clone())),
+                ("resources", Some(it.resources.to_string().into())),
+                ("command", it.command.clone()),
+            ];
+            own.into_iter()
+                .filter_map(|(key, value)| Some((key.into(), value?)))
+                .chain(it.details.clone())
+                .collect::<Labels>()
+        };
+        let (ours, theirs) = (parts(self), parts(other));
+        let keys = ours.keys().chain(theirs.keys().filter(|key| !ours.contains_key(*key)));
+        let shown = |parts: &Labels, key: &Name| parts.get(key).cloned().unwrap_or("absent".into());
+        let different = keys.filter(|key| ours.get(*key) != theirs.get(*key));
+        super::text::brief_list(
+            different.map(|key| format!("`{key}` is {} in place of {}", shown(&ours, key), shown(&theirs, key))),
+        )
     }
 }
 

@@ -39,7 +39,7 @@ impl Plan {
             Ok(_) => {}
             Err(error) => errors.push(error),
         }
-        Err(errors)
+        Err(errors.into_iter().map(Diagnostic::with_textual_cause).collect())
     }
 
     /// Faults of single steps go to `errors`, so that one run reports them all.

@@ -11,7 +11,8 @@ use super::{faults, plain_errors, printable, step_list};
 use crate::run::{CaseOutcome, Run, Verdict};
 use crate::spec::Diagnostic;
 
-/// GitHub keeps no more annotations than this for a job.
+/// GitHub keeps no more annotations of one level than this for a step.
+const MOST_ANNOTATIONS: usize = 10;
 const MOST_FAULTS: usize = 50;
 /// So that the summary stays under GitHub's limit of 1 MiB.
 const LONGEST_TEXT: usize = 8_000;
@@ -64,14 +65,31 @@ fn annotate_as<'a>(
     out: &mut impl Write,
 ) -> io::Result<()> {
     let mut seen = foldhash::HashSet::default();
-    for (title, error) in all.filter(|(_, error)| seen.insert(error.to_string())).take(MOST_FAULTS) {
+    let mut all: Vec<_> = all.filter(|(_, error)| seen.insert(error.to_string())).collect();
+    let left_out = all.len().saturating_sub(MOST_ANNOTATIONS);
+    if left_out > 0 {
+        // Each file gets one before any gets two, and each line likewise.
+        let mut counts = foldhash::HashMap::<_, usize>::default();
+        let mut count = |key| *counts.entry(key).and_modify(|count| *count += 1).or_default();
+        let mut ranked = Vec::new();
+        for (title, error) in all {
+            let (file, line) = error.span.as_ref().map(|span| (span.path(), span.line())).unzip();
+            let on_line = count((file, line, None));
+            ranked.push(((on_line, count((file, None, Some(on_line)))), (title, error)));
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        all = ranked.into_iter().map(|(_, annotation)| annotation).take(MOST_ANNOTATIONS).collect();
+    }
+    for (at, (title, error)) in all.into_iter().enumerate() {
         write!(out, "::{level} ")?;
         if let Some(span) = &error.span {
             let file = in_workspace(span.path()).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
             write!(out, "file={},line={},col={},", escaped_property(&file), span.line(), span.column())?;
         }
         let lines = [&error.message].into_iter().chain(&error.notes).chain(&error.help).flat_map(|text| text.lines());
-        let message = lines.map(printable).collect::<Vec<_>>().join("\n");
+        let more =
+            (left_out > 0 && at == 0).then(|| format!("The log has {left_out} more that are not annotated.").into());
+        let message = lines.map(printable).chain(more).collect::<Vec<_>>().join("\n");
         writeln!(out, "title={}::{}", escaped_property(title), escaped(&message))?;
     }
     Ok(())

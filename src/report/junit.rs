@@ -74,8 +74,15 @@ fn totals<'a>(
         .concat()
 }
 
+/// `specs/a.b.yaml` as `specs.a_b`, since Jenkins takes what follows the last dot for the class.
+fn class_name(file: &str) -> String {
+    let path = std::path::Path::new(file).with_extension("");
+    let parts = path.components().filter(|part| matches!(part, std::path::Component::Normal(_)));
+    parts.map(|part| part.as_os_str().to_string_lossy().replace('.', "_")).collect::<Vec<_>>().join(".")
+}
+
 fn write_test<W: Write>(xml: &mut Writer<W>, file: &str, test: &Test) -> io::Result<()> {
-    let mut attributes = vec![("name", test.name.clone()), ("classname", file.into())];
+    let mut attributes = vec![("name", test.name.clone()), ("classname", class_name(file))];
     attributes.extend(test.time.map(|time| ("time", seconds(time))));
     attributes
         .extend(test.span.into_iter().flat_map(|span| [("file", file.into()), ("line", span.line().to_string())]));

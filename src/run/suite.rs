@@ -51,7 +51,7 @@ impl Suite {
         for case in loaded {
             match case {
                 Ok(case) => self.cases.push(case),
-                Err(error) => self.errors.push(error),
+                Err(error) => self.errors.push(error.with_textual_cause()),
             }
         }
     }

@@ -52,6 +52,30 @@ impl Diagnostic {
         self
     }
 
+    /// Names the likely cause of an error on loading, if that is something in the text which is easily overlooked.
+    pub(crate) fn with_textual_cause(self) -> Self {
+        let Some(span) = &self.span else { return self };
+        let (text, start) = (&span.source.text, span.source.line_of(span.bytes().start).1);
+        let line = text[start..text.floor_char_boundary(start + 2000)].lines().next().unwrap_or_default();
+        let is_action = |rest: &str| {
+            let rest = rest.trim_start_matches(['-', ' ']);
+            rest.starts_with(['.', '$', '/'])
+                || ["if ", "include ", "range ", "with ", "end", "toYaml "].iter().any(|it| rest.starts_with(it))
+        };
+        let earlier =
+            text[..start + line.len()].rsplit('\n').take(if self.message.starts_with("invalid YAML") { 20 } else { 1 });
+        let is_template = earlier.into_iter().any(|line| line.split("{{").skip(1).any(is_action));
+        match line.chars().position(|c| matches!(c, '\u{a0}' | '\u{2007}' | '\u{202f}' | '\u{200b}')) {
+            _ if is_template => {
+                self.with_help("`{{ ... }}` is a template, as in a Helm chart: render it first, with `helm template`")
+            }
+            Some(at) => {
+                self.with_help(format!("column {} has a non-breaking or invisible space: use ordinary spaces", at + 1))
+            }
+            None => self,
+        }
+    }
+
     /// An error for a name that is none of the valid ones, which suggests the nearest.
     pub(crate) fn unknown<T: AsRef<str>>(what: &str, name: &str, valid: impl IntoIterator<Item = T>) -> Self {
         Self::new(format!("unknown {what} `{name}`")).suggesting(name, valid)
@@ -68,6 +92,9 @@ impl Diagnostic {
     fn suggesting_among(self, name: &str, valid: &[String]) -> Self {
         if name.contains(['\u{201c}', '\u{201d}', '\u{2018}', '\u{2019}']) {
             return self.with_help("it has curly quotes, which YAML reads as letters: use straight ones");
+        }
+        if name.contains('\u{a0}') {
+            return self.with_help("it has a non-breaking space: use ordinary spaces");
         }
         // Comparing costs the product of the lengths, and a typo shows in the first few dozen letters.
         let folded = |text: &str| text.chars().take(64).flat_map(char::to_lowercase).collect::<String>();

@@ -76,3 +76,9 @@ pub(crate) fn flow(value: &Yaml) -> String {
         scalar => block(scalar).trim_end().to_owned(),
     }
 }
+
+/// Reads YAML that is part of the program, and so needs no places.
+#[cfg(feature = "adapters")]
+pub(crate) fn from_text<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde_yaml::Error> {
+    serde_yaml::from_str(text)
+}

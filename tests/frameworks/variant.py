@@ -226,9 +226,9 @@ class SendsNonsense(Framework):
 
 
 @variant
-class SpeaksProtobuf(Framework):
+class SpeaksXml(Framework):
     def run(self):
-        post({}, {"Content-Type": "application/x-protobuf"})
+        post({}, {"Content-Type": "text/xml"})
         time.sleep(600)
 
 

@@ -4,8 +4,10 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value as Json, json};
 
+use super::attributes;
 use super::ids::{PROBE, Series};
 use super::resources::{self, Format};
+use super::wire::Encoding;
 use crate::model::{Event, Maintenance, Name, Offer, Source, Status, TaskState};
 
 pub(super) const VERSION: &str = "1.11.0";
@@ -51,8 +53,15 @@ impl Audience {
         Some(match what {
             Event::Registered { framework, .. } => {
                 let ip = u32::from_le_bytes(std::net::Ipv4Addr::LOCALHOST.octets());
-                let master =
-                    json!({"id": "master", "ip": ip, "port": self.port, "hostname": "127.0.0.1", "version": VERSION});
+                let master = json!({
+                    "id": "master",
+                    "ip": ip,
+                    "port": self.port,
+                    "pid": format!("master@127.0.0.1:{}", self.port),
+                    "hostname": "127.0.0.1",
+                    "address": self.address("127.0.0.1"),
+                    "version": VERSION,
+                });
                 let member =
                     json!({"framework_id": id(framework), "heartbeat_interval_seconds": 15.0, "master_info": master});
                 event("SUBSCRIBED", member)
@@ -82,8 +91,11 @@ impl Audience {
         })
     }
 
+    fn address(&self, hostname: &str) -> Json {
+        json!({"hostname": hostname, "ip": "127.0.0.1", "port": self.port})
+    }
+
     fn offer(&self, offer: &Offer, now: Duration) -> Json {
-        let attribute = |(name, value)| json!({"name": name, "type": "TEXT", "text": {"value": value}});
         let nanoseconds = |time: Duration| json!({"nanoseconds": i64::try_from(time.as_nanos()).unwrap_or(i64::MAX)});
         // The framework compares it with its own clock, so it is as far from the real time as from the virtual.
         let unavailability = |Maintenance { start, duration }| {
@@ -95,8 +107,10 @@ impl Audience {
             "framework_id": id(&self.framework),
             "agent_id": id(&offer.agent),
             "hostname": offer.agent,
+            // A framework that follows it reaches only the mock.
+            "url": {"scheme": "http", "address": self.address(&offer.agent), "path": "/slave(1)"},
             "resources": resources::write(&offer.resources, &offer.role, self.format),
-            "attributes": offer.attributes.iter().map(attribute).collect::<Json>(),
+            "attributes": offer.attributes.iter().map(|(name, value)| attributes::write(name, value)).collect::<Json>(),
             "executor_ids": offer.executors.iter().map(id).collect::<Json>(),
             "allocation_info": self.format.multi_role.then(|| json!({"role": offer.role})),
             "unavailability": offer.maintenance.map(unavailability),
@@ -128,26 +142,8 @@ fn update(status: &Status) -> Json {
     event("UPDATE", json!({"status": status}))
 }
 
-/// An event as a RecordIO record, in ASCII and on one line, which some clients depend on.
-pub(super) fn record(mut event: Json) -> String {
-    leave_out_what_is_absent(&mut event);
-    let mut text = String::new();
-    for c in event.to_string().chars() {
-        match c.is_ascii() {
-            true => text.push(c),
-            false => text.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}"))),
-        }
-    }
-    format!("{}\n{text}", text.len())
-}
-
-fn leave_out_what_is_absent(value: &mut Json) {
-    match value {
-        Json::Object(members) => {
-            members.retain(|_, member| !member.is_null() && !member.as_array().is_some_and(Vec::is_empty));
-            members.values_mut().for_each(leave_out_what_is_absent);
-        }
-        Json::Array(items) => items.iter_mut().for_each(leave_out_what_is_absent),
-        _ => {}
-    }
+/// An event as a RecordIO record.
+pub(super) fn record(event: &Json, encoding: Encoding) -> Vec<u8> {
+    let bytes = encoding.encode("Event", event).expect("the events that are written here fit the description");
+    [format!("{}\n", bytes.len()).into_bytes(), bytes].concat()
 }

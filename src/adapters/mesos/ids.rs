@@ -1,9 +1,10 @@
 //! The cluster's ids on the wire. They need no table, and so stay valid over a restart.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::Engine;
+use serde_json::Value as Json;
 
-use super::json::{Field, Parsed};
-use crate::model::{OfferId, UpdateId};
+use super::wire::{BASE64, Parsed};
+use crate::model::OfferId;
 
 /// The task and the agent that a probe is about, neither of which exists.
 pub(super) const PROBE: &str = "schedspec-probe";
@@ -23,24 +24,19 @@ impl Series {
     }
 
     pub(super) fn uuid(self, number: u64) -> String {
-        BASE64_STANDARD.encode((self.base() | u128::from(number)).to_be_bytes())
+        BASE64.encode((self.base() | u128::from(number)).to_be_bytes())
     }
 
     /// The number in a uuid, or 0, which none has, if it is not of this series.
-    pub(super) fn number(self, uuid: &Field) -> Parsed<u64> {
-        let bytes = BASE64_STANDARD.decode(uuid.text()?).ok().and_then(|bytes| bytes.try_into().ok());
-        let uuid = u128::from_be_bytes(bytes.ok_or("the `uuid` is not 16 bytes in base64")?);
+    pub(super) fn number(self, uuid: &Json) -> Parsed<u64> {
+        let bytes = uuid.as_str().and_then(|text| BASE64.decode(text).ok()?.try_into().ok());
+        let uuid = u128::from_be_bytes(bytes.ok_or("the `uuid` is not 16 bytes")?);
         Ok((uuid ^ self.base()).try_into().unwrap_or(0))
     }
 }
 
-pub(super) fn update(uuid: &Field) -> Parsed<UpdateId> {
-    Series::Update.number(uuid).map(UpdateId)
-}
-
 /// An id that was never issued is offer 0.
-pub(super) fn offer(field: &Field) -> Parsed<OfferId> {
-    let text = field.id()?;
+pub(super) fn offer(text: &str) -> OfferId {
     let id = text.rsplit('-').next().and_then(|number| number.parse().ok()).map(OfferId);
-    Ok(id.filter(|id| id.to_string() == text).unwrap_or_default())
+    id.filter(|id| id.to_string() == text).unwrap_or_default()
 }

@@ -1,9 +1,9 @@
 //! The `mesos` scheduler: an unmodified framework on the Mesos v1 HTTP API. It only translates; the rules are the cluster's.
 
+mod attributes;
 mod calls;
 mod events;
 mod ids;
-mod json;
 mod link;
 mod operations;
 mod resources;
@@ -12,7 +12,9 @@ mod session;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod validation;
 mod waiting;
+mod wire;
 
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -27,7 +29,7 @@ use crate::model::{Driver, Period, Profile};
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
 
-/// An unmodified framework that speaks the Mesos v1 HTTP API in JSON.
+/// An unmodified framework that speaks the Mesos v1 HTTP API, in JSON or protobuf.
 #[derive(Deserialize, JsonSchema)]
 struct Configuration {
     /// `master_only` allows steps that move the virtual clock, which the framework's own timers do not follow.
@@ -144,6 +146,10 @@ impl Launcher for Prepared {
 
     fn files(&self) -> Vec<std::path::PathBuf> {
         self.program.files()
+    }
+
+    fn reasons(&self) -> Option<Vec<crate::model::Name>> {
+        Some(wire::reasons())
     }
 
     fn is_framework(&self) -> bool {

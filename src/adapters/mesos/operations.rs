@@ -2,81 +2,101 @@
 
 use std::sync::Arc;
 
-use super::Naming;
-use super::json::{Field, Parsed};
-use super::resources::{self, Checked};
-use crate::model::{Executor, Lot, Operation, Task};
+use serde_json::Value as Json;
 
-pub(super) fn read(field: &Field, naming: Naming) -> Parsed<Operation> {
-    let mut ids = Vec::new();
-    let mut tasks = |owner: &Field, key| {
-        ids = owner.each(key, |task| task.required("task_id")?.id())?;
-        Parsed::Ok(owner.each(key, |task| read_task(task, naming))?.into_iter().collect::<Checked<Vec<_>>>())
-    };
-    let lots = |member, key, make: fn(Vec<Lot>) -> Operation| {
-        Parsed::Ok(resources::read(&field.required(member)?, key)?.map(|pool| make(pool.into_iter().collect())))
-    };
-    let operation = match field.maybe("type", Field::text)?.as_deref().unwrap_or("UNKNOWN") {
-        "LAUNCH" => tasks(&field.required("launch")?, "task_infos")?.map(Operation::Launch),
-        "LAUNCH_GROUP" => {
-            let launch = field.required("launch_group")?;
-            let (executor, group) = (launch.required("executor")?, launch.required("task_group")?);
-            let (tasks, read, sound) =
-                (tasks(&group, "tasks")?, read_executor(&executor)?, check_group(&executor, &group)?);
-            sound.and_then(|()| Ok(Operation::LaunchGroup { executor: read?, tasks: tasks? }))
-        }
-        "RESERVE" if field.required("reserve")?.has("source")? => Err("a RESERVE has a `source`".into()),
-        "RESERVE" => lots("reserve", "resources", Operation::Reserve)?,
-        "UNRESERVE" => lots("unreserve", "resources", Operation::Unreserve)?,
-        "CREATE" => lots("create", "volumes", Operation::Create)?,
-        "DESTROY" => lots("destroy", "volumes", Operation::Destroy)?,
+use super::wire::{Checked, Members};
+use super::{Naming, resources, validation};
+use crate::model::{Executor, Labels, Lot, Name, Operation, Task};
+
+/// Besides its resources, a master compares these of two executors with one id.
+const COMPARED: [&str; 6] = ["command", "container", "data", "discovery", "name", "source"];
+
+pub(super) fn read(operation: &Json, framework: &str, naming: Naming) -> Operation {
+    let kind = operation["type"].as_str().unwrap_or("UNKNOWN");
+    let member = &operation[kind.to_lowercase()];
+    let tasks = if kind == "LAUNCH" { &member["task_infos"] } else { &member["task_group"]["tasks"] }.items();
+    let lots =
+        |key: &str, make: fn(Vec<Lot>) -> Operation| Ok(make(resources::read(&member[key])?.into_iter().collect()));
+    let lone = |task| of_task(task, validation::lone_task(task, framework).and_then(|()| read_task(task, naming)));
+    let read = match kind {
+        "UNKNOWN" => Err("an operation has no type that a master knows".into()),
+        _ if member.is_null() => Err(format!("an operation of the type {kind} has no `{}`", kind.to_lowercase())),
+        "LAUNCH" => tasks.iter().map(lone).collect::<Checked<_>>().map(Operation::Launch),
+        "LAUNCH_GROUP" => read_group(&member["executor"], tasks, framework, naming),
+        "RESERVE" if member.has("source") => Err("a RESERVE has a `source`".into()),
+        "RESERVE" => lots("resources", Operation::Reserve),
+        "UNRESERVE" => lots("resources", Operation::Unreserve),
+        "CREATE" => lots("volumes", Operation::Create),
+        "DESTROY" => lots("volumes", Operation::Destroy),
         other => Err(format!("the mock master has no operation of the type {other}")),
     };
-    let operation = operation.unwrap_or_else(|cause| Operation::Malformed { cause, tasks: ids });
-    Ok(match field.maybe("id", Field::id)? {
-        Some(id) => Operation::Tracked { id, operation: Box::new(operation) },
-        None => operation,
+    let ids = || tasks.iter().map(|task| task["task_id"].id()).collect();
+    let read = read.unwrap_or_else(|cause| Operation::Malformed { cause, tasks: ids() });
+    match operation["id"].given() {
+        Some(id) => Operation::Tracked { id: id.id(), operation: Box::new(read) },
+        None => read,
+    }
+}
+
+fn of_task<T>(task: &Json, outcome: Checked<T>) -> Checked<T> {
+    outcome.map_err(|cause| format!("task {}: {cause}", task["task_id"].id()))
+}
+
+fn read_group(executor: &Json, tasks: &[Json], framework: &str, naming: Naming) -> Checked<Operation> {
+    validation::group(executor, tasks, framework)?;
+    let executor = read_executor(executor)?;
+    let member = |task| {
+        let mut task = read_task(task, naming)?;
+        match task.executor.take().filter(|own| *own != executor) {
+            Some(own) => Err(format!("its executor is not its group's: {}", own.differences_from(&executor))),
+            None => Ok(task),
+        }
+    };
+    let tasks = tasks.iter().map(|task| of_task(task, member(task))).collect::<Checked<_>>()?;
+    Ok(Operation::LaunchGroup { executor, tasks })
+}
+
+fn read_task(task: &Json, naming: Naming) -> Checked<Task> {
+    let id = task["task_id"].id();
+    let name =
+        task["name"].text().filter(|name| naming == Naming::Name && !name.is_empty()).unwrap_or_else(|| id.clone());
+    Ok(Task {
+        command: read_command(task),
+        executor: task["executor"].given().map(read_executor).transpose()?,
+        env: resources::pairs(&task["command"]["environment"]["variables"], "name"),
+        readiness_check: task.has("check"),
+        ..Task::new(name, task["agent_id"].id(), resources::read(&task["resources"])?).with_id(id)
     })
 }
 
-fn read_task(field: &Field, naming: Naming) -> Parsed<Checked<Task>> {
-    let (name, id) = (field.required("name")?.text()?, field.required("task_id")?.id()?);
-    let name = if naming == Naming::Id || name.is_empty() { id.clone() } else { name };
-    let (agent, resources) = (field.required("agent_id")?.id()?, resources::read(field, "resources")?);
-    let env = field.maybe("command", |command| resources::pairs(command, ["environment", "variables", "name"]))?;
-    let (command, executor) = (read_command(field)?, field.maybe("executor", read_executor)?);
-    let grace = field.maybe("kill_policy", |it| it.maybe("grace_period", |it| it.required("nanoseconds")?.number()))?;
-    let readiness_check = field.has("check")?;
-    let task = || match grace.flatten() {
-        Some(..0.0) => Err("its kill policy has a negative grace period".into()),
-        _ => {
-            let (task, env) = (Task::new(name.clone(), agent, resources?).with_id(id), env.unwrap_or_default());
-            Ok(Task { command, executor: executor.transpose()?, env, readiness_check, ..task })
-        }
-    };
-    Ok(task().map_err(|cause: String| format!("task {name}: {cause}")))
-}
-
 /// A command without a value runs an image's own.
-fn read_command(owner: &Field) -> Parsed<Option<crate::model::Name>> {
-    owner.maybe("command", |command| Ok(command.maybe("value", Field::text)?.unwrap_or_default()))
+fn read_command(owner: &Json) -> Option<Name> {
+    owner["command"].given().map(Members::id)
 }
 
-fn read_executor(field: &Field) -> Parsed<Checked<Arc<Executor>>> {
-    let (id, command) = (field.required("executor_id")?.id()?, read_command(field)?);
-    Ok(resources::read(field, "resources")?.map(|resources| Arc::new(Executor { id, resources, command })))
+fn read_executor(executor: &Json) -> Checked<Arc<Executor>> {
+    let mut details = Labels::new();
+    COMPARED.iter().for_each(|key| describe(key, &executor[key], &mut details));
+    let (id, resources) = (executor["executor_id"].id(), resources::read(&executor["resources"])?);
+    Ok(Arc::new(Executor { id, resources, command: read_command(executor), details }))
 }
 
-/// The flaws of a task group that the model's types cannot hold.
-fn check_group(executor: &Field, group: &Field) -> Parsed<Checked<()>> {
-    let is_docker =
-        |owner: &Field| Ok(owner.maybe("container", |it| it.required("type")?.text())?.as_deref() == Some("DOCKER"));
-    let has_docker = is_docker(executor)? || group.each("tasks", is_docker)?.contains(&true);
-    let flaw = match (executor.maybe("type", Field::text)?.as_deref(), executor.has("command")?) {
-        _ if has_docker => "a task group cannot have a container of the type DOCKER",
-        _ if !executor.has("framework_id")? => "the executor of a task group has no `framework_id`",
-        (Some("DEFAULT"), false) | (Some("CUSTOM"), true) => return Ok(Ok(())),
-        _ => "the executor of a task group must be DEFAULT with no command, or CUSTOM with one",
-    };
-    Ok(Err(flaw.into()))
+/// Each value under its path, less those that say what is the default anyway. Only the order of arguments matters.
+fn describe(path: &str, value: &Json, details: &mut Labels) {
+    let is_on_by_default = [".shell", ".extract", ".cached"].iter().any(|key| path.ends_with(key));
+    match value {
+        Json::Null => {}
+        Json::Bool(flag) if *flag == is_on_by_default => {}
+        Json::String(text) if text.is_empty() || (path.ends_with("].type") && text == "VALUE") => {}
+        _ if path == "command.value" => {}
+        Json::Object(members) => members.iter().for_each(|(key, it)| describe(&format!("{path}.{key}"), it, details)),
+        Json::Array(items) => {
+            let mut items: Vec<_> = items.iter().collect();
+            if !path.ends_with("arguments") {
+                items.sort_by_cached_key(ToString::to_string);
+            }
+            items.into_iter().enumerate().for_each(|(at, item)| describe(&format!("{path}[{at}]"), item, details));
+        }
+        other => drop(details.insert(path.into(), other.to_string().into())),
+    }
 }

@@ -4,19 +4,16 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 
-use super::json::{Field, Parsed};
+use super::wire::{Checked, Members};
 use crate::adapters::numbers::{pool, rounded};
 use crate::model::{Amount, Labels, Lot, Name, Pool, Ports, Reservation, Resources, Volume};
 
 /// What a framework's capabilities make of the resources that it is sent.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Format {
     pub multi_role: bool,
     pub refinement: bool,
 }
-
-/// What parses, but a master's validation may refuse.
-pub(super) type Checked<T> = Result<T, String>;
 
 pub(super) fn write(resources: &Pool, role: &str, format: Format) -> Vec<Json> {
     let mut written = Vec::new();
@@ -62,37 +59,39 @@ fn write_reservation(resource: &mut Json, last: Option<&Reservation>, format: Fo
     resource["reservations"] = stack.collect::<Vec<_>>().into_iter().rev().collect();
 }
 
-pub(super) fn read(owner: &Field, key: &str) -> Parsed<Checked<Pool>> {
-    Ok(owner.each(key, read_lot)?.into_iter().collect::<Checked<_>>().and_then(pool))
+pub(super) fn read(resources: &Json) -> Checked<Pool> {
+    resources.items().iter().map(read_lot).collect::<Checked<_>>().and_then(pool)
 }
 
-fn read_lot(field: &Field) -> Parsed<Checked<Lot>> {
-    let name = field.required("name")?.text()?;
-    let (amount, reservation) = (read_amount(field, &name)?, read_reservation(field)?);
-    let volume = field.maybe("disk", read_volume)?;
-    let unmodelled = [field.has("revocable")?, field.has("shared")?, field.has("provider_id")?].contains(&true);
-    let lot = || match volume {
+fn read_lot(resource: &Json) -> Checked<Lot> {
+    let name = resource["name"].text().unwrap_or_default();
+    let lot = || match resource["disk"].given() {
         _ if name.is_empty() => Err("has no name".into()),
-        _ if unmodelled => Err("is revocable, shared or of a provider, and no offer has such".into()),
+        _ if ["revocable", "shared", "provider_id"].iter().any(|key| resource.has(key)) => {
+            Err("is revocable, shared or of a provider, and no offer has such".into())
+        }
         Some(_) if name != "disk" => Err("has disk info".into()),
-        _ => Ok(Lot { resources: amount?, reservation: reservation?, volume: volume.transpose()?.flatten() }),
+        disk => Ok(Lot {
+            resources: read_amount(resource, &name)?,
+            reservation: read_reservation(resource)?,
+            volume: disk.map(read_volume).transpose()?,
+        }),
     };
-    Ok(lot().map_err(|cause: String| format!("the resource `{name}` {cause}")))
+    lot().map_err(|cause: String| format!("the resource `{name}` {cause}"))
 }
 
-fn read_amount(field: &Field, name: &Name) -> Parsed<Checked<Resources>> {
-    let kind = field.required("type")?.one_of(&["SCALAR", "RANGES", "SET", "TEXT"])?;
-    let scalar = field.maybe("scalar", |scalar| scalar.required("value")?.number())?;
-    let range = |range: &Field| Ok(range.required("begin")?.whole()?..=range.required("end")?.whole()?);
-    let ranges = field.maybe("ranges", |ranges| ranges.each("range", range))?;
-    Ok(match (kind, scalar, ranges, field.has("set")?) {
+fn read_amount(resource: &Json, name: &Name) -> Checked<Resources> {
+    let kind = resource["type"].as_str().unwrap_or_default();
+    let range = |range: &Json| Some(range["begin"].as_u64()?..=range["end"].as_u64()?);
+    match (kind, resource["scalar"]["value"].number(), resource["ranges"].given(), resource.has("set")) {
         ("SCALAR", Some(value), None, false) => scalar_named(name, value),
         ("RANGES", None, Some(ranges), false) if name == "ports" => {
+            let ranges = ranges["range"].items().iter().filter_map(range).collect();
             ports(ranges).map(|ports| Resources { ports, ..Resources::default() })
         }
         ("RANGES", None, Some(_), false) | ("SET", None, None, true) => Err(format!("is in no offer as {kind}")),
         _ => Err(format!("is of the type {kind}, and does not have just the value of that type")),
-    })
+    }
 }
 
 fn scalar_named(name: &Name, value: f64) -> Checked<Resources> {
@@ -122,47 +121,43 @@ fn ports(mut ranges: Vec<std::ops::RangeInclusive<u64>>) -> Checked<Ports> {
     }
 }
 
-fn read_reservation(field: &Field) -> Parsed<Checked<Option<Arc<Reservation>>>> {
+fn read_reservation(resource: &Json) -> Checked<Option<Arc<Reservation>>> {
     const DEEPEST: usize = 64;
-    let details = |info: &Field, role: Name, is_static| {
-        let (principal, labels) = (info.maybe("principal", Field::text)?, pairs(info, ["labels", "labels", "key"])?);
-        Ok(Reservation { role, is_static, principal, labels, refines: None })
+    let details = |info: &Json, role: Name, is_static| {
+        let (principal, labels) = (info["principal"].text(), pairs(&info["labels"]["labels"], "key"));
+        Reservation { role, is_static, principal, labels, refines: None }
     };
-    let mut stack = field.each("reservations", |info| {
-        let is_static = info.required("type")?.one_of(&["STATIC", "DYNAMIC"])? == "STATIC";
-        details(info, info.required("role")?.text()?, is_static)
-    })?;
+    let refined = |info: &Json| match (info["type"].as_str(), info["role"].text()) {
+        (Some(kind @ ("STATIC" | "DYNAMIC")), Some(role)) => Ok(details(info, role, kind == "STATIC")),
+        _ => Err("has a reservation with no type or no role"),
+    };
+    let mut stack = resource["reservations"].items().iter().map(refined).collect::<Result<Vec<_>, _>>()?;
     if stack.is_empty() {
-        let role = field.maybe("role", Field::text)?.unwrap_or("*".into());
-        let dynamic = field.maybe("reservation", |info| details(info, role.clone(), false))?;
+        let role = resource["role"].text().unwrap_or("*".into());
+        let dynamic = resource["reservation"].given().map(|info| details(info, role.clone(), false));
         stack.extend(dynamic.or((role != "*").then(|| Reservation { is_static: true, ..Reservation::new(role) })));
     }
-    Ok(if stack.iter().any(|reservation| reservation.role == "*") {
+    if stack.iter().any(|reservation| reservation.role == "*") {
         Err("is reserved for the role `*`".into())
     } else if stack.len() > DEEPEST {
         Err(format!("has more than the limit of {DEEPEST} reservations"))
     } else {
         Ok(stack.into_iter().fold(None, |refines, next| Some(Arc::new(Reservation { refines, ..next }))))
-    })
+    }
 }
 
-/// Labels or environment variables, given the keys of their holder, their list and each one's name.
-pub(super) fn pairs(owner: &Field, [holder, list, name]: [&str; 3]) -> Parsed<Labels> {
-    let pair = |pair: &Field| Ok((pair.required(name)?.text()?, pair.maybe("value", Field::text)?.unwrap_or_default()));
-    Ok(owner.maybe(holder, |holder| holder.each(list, pair))?.into_iter().flatten().collect())
+/// Labels or environment variables, each of which has its name under this key.
+pub(super) fn pairs(list: &Json, key: &str) -> Labels {
+    list.items().iter().map(|pair| (pair[key].text().unwrap_or_default(), pair.id())).collect()
 }
 
-fn read_volume(disk: &Field) -> Parsed<Checked<Option<Arc<Volume>>>> {
-    let persistence =
-        disk.maybe("persistence", |it| Ok((it.required("id")?.text()?, it.maybe("principal", Field::text)?)))?;
-    let volume = disk.maybe("volume", |volume| {
-        let is_plain = volume.required("mode")?.one_of(&["RW", "RO"])? == "RW" && !volume.has("host_path")?;
-        Ok((volume.required("container_path")?.text()?, is_plain))
-    })?;
-    Ok(match (persistence, volume) {
-        _ if disk.has("source")? => Err("has a disk source, and no offer has such".into()),
-        (None, None) => Ok(None),
-        (Some((id, principal)), Some((path, true))) => Ok(Some(Arc::new(Volume { id, path, principal }))),
+fn read_volume(disk: &Json) -> Checked<Arc<Volume>> {
+    let (persistence, volume) = (&disk["persistence"], &disk["volume"]);
+    match (persistence["id"].text(), volume["container_path"].text()) {
+        _ if disk.has("source") => Err("has a disk source, and no offer has such".into()),
+        (Some(id), Some(path)) if volume["mode"] == "RW" && !volume.has("host_path") => {
+            Ok(Arc::new(Volume { id, path, principal: persistence["principal"].text() }))
+        }
         _ => Err("needs both `persistence` and a `volume` with the mode RW and no `host_path`".into()),
-    })
+    }
 }

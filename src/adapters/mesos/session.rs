@@ -10,9 +10,10 @@ use serde_json::{Value as Json, json};
 use tokio::sync::mpsc;
 
 use super::Naming;
-use super::calls::{self, Body, Meaning};
+use super::calls::{self, Body, Meaning, Terms};
 use super::events::{self, Audience};
 use super::resources::Format;
+use super::wire::Encoding;
 use crate::adapters::http::{Answer, Records, Reply};
 use crate::model::{Call, Event, Name, Subscription};
 
@@ -49,9 +50,11 @@ pub(super) struct Session {
     naming: Naming,
     audience: Audience,
     stream: Option<mpsc::UnboundedSender<Bytes>>,
+    /// What it has subscribed with, and the encoding of its stream.
+    subscription: Option<(Terms, Encoding)>,
     streams_made: u64,
     /// A SUBSCRIBE that the cluster has not answered.
-    applicant: Option<(Reply, Format)>,
+    applicant: Option<(Reply, Terms, Encoding)>,
     postponed: Option<Call>,
     /// The answer to the last call, which is kept until the cluster has applied that call.
     withheld: Option<(Reply, Answer)>,
@@ -80,15 +83,15 @@ fn race(status: StatusCode, cause: &'static str) -> (Answer, Heard) {
     (plain(status, cause), Heard::Remark(format!("a call got {status}: {cause}")))
 }
 
-fn open_stream() -> (mpsc::UnboundedSender<Bytes>, Answer) {
+fn open_stream(encoding: Encoding) -> (mpsc::UnboundedSender<Bytes>, Answer) {
     let (stream, records) = mpsc::unbounded_channel();
-    (stream, with_header(Response::new(Either::Right(Records(records))), CONTENT_TYPE, JSON))
+    (stream, with_header(Response::new(Either::Right(Records(records))), CONTENT_TYPE, encoding.media_type()))
 }
 
 /// The answer to a SUBSCRIBE that is well formed and refused.
-fn rejection(cause: &str) -> Answer {
-    let (stream, answer) = open_stream();
-    let _ = stream.send(events::record(events::error(cause)).into());
+fn rejection(cause: &str, encoding: Encoding) -> Answer {
+    let (stream, answer) = open_stream(encoding);
+    let _ = stream.send(events::record(&events::error(cause), encoding).into());
     answer
 }
 
@@ -99,6 +102,7 @@ impl Session {
             naming,
             audience: Audience { framework: Name::default(), format: Format::default(), port, operations: 0 },
             stream: None,
+            subscription: None,
             streams_made: 0,
             applicant: None,
             postponed: None,
@@ -112,10 +116,11 @@ impl Session {
         let (answer, heard) = match path.strip_prefix("/master").unwrap_or(path) {
             "/api/v1/scheduler" => match self.read(request) {
                 Ok(Body::Subscribe { framework, terms }) => match (check_subscription(request), terms) {
-                    (Some(refusal), _) => refusal,
-                    (None, Err(cause)) => (rejection(&cause), Heard::Call(Call::Malformed(cause))),
-                    (None, Ok((profile, format))) => {
-                        self.applicant = Some((reply, format));
+                    (Err(refusal), _) => *refusal,
+                    (Ok(encoding), Err(cause)) => (rejection(&cause, encoding), Heard::Call(Call::Malformed(cause))),
+                    (Ok(encoding), Ok(terms)) => {
+                        let profile = terms.profile.clone();
+                        self.applicant = Some((reply, terms, encoding));
                         return self.apply(Call::Subscribe(Box::new(Subscription { framework, profile })));
                     }
                 },
@@ -151,21 +156,21 @@ impl Session {
     }
 
     fn read(&self, request: &Request<Bytes>) -> Result<Body, Box<(Answer, Heard)>> {
-        let unsupported = |cause: String| fault(StatusCode::UNSUPPORTED_MEDIA_TYPE, cause);
-        Err(Box::new(match request.headers().get(CONTENT_TYPE) {
+        let named = |kind: &HeaderValue| Encoding::ALL.into_iter().find(|encoding| kind == encoding.media_type());
+        Err(Box::new(match request.headers().get(CONTENT_TYPE).map(|kind| named(kind).ok_or(kind)) {
             _ if request.method() != Method::POST => {
                 let (answer, heard) = fault(StatusCode::METHOD_NOT_ALLOWED, "a call is a POST");
                 (with_header(answer, ALLOW, "POST"), heard)
             }
             None => fault(StatusCode::BAD_REQUEST, "the request has no Content-Type"),
-            Some(kind) if kind == JSON => match calls::read(request.body(), self.naming) {
+            Some(Ok(encoding)) => match calls::read(request.body(), encoding, self.naming) {
                 Ok(body) => return Ok(body),
                 Err(cause) => fault(StatusCode::BAD_REQUEST, cause),
             },
-            Some(kind) if kind == "application/x-protobuf" => unsupported(
-                "the request is in protobuf, and schedspec speaks only JSON: set the client to application/json".into(),
+            Some(Err(kind)) => fault(
+                StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                format!("the Content-Type is {kind:?}, and not exactly application/json or application/x-protobuf"),
             ),
-            Some(kind) => unsupported(format!("the Content-Type is {kind:?}, and not exactly application/json")),
         }))
     }
 
@@ -181,7 +186,7 @@ impl Session {
     /// The master can be reached again.
     pub(super) fn reconnect(&mut self) -> Heard {
         self.state = SessionState::Expected;
-        let is_waiting = self.applicant.as_ref().is_some_and(|(reply, _)| !reply.is_closed());
+        let is_waiting = self.applicant.as_ref().is_some_and(|(reply, ..)| !reply.is_closed());
         self.postponed.take().filter(|_| is_waiting).map_or(Heard::Nothing, |subscribe| self.apply(subscribe))
     }
 
@@ -225,11 +230,17 @@ impl Session {
                 Heard::Call(Call::Teardown)
             }
             Meaning::Call(call) => Heard::Call(call),
-            Meaning::UpdateFramework(Ok((profile, format))) => {
+            Meaning::UpdateFramework(terms) => {
+                let check = |terms: Terms| {
+                    self.subscription.iter().try_for_each(|(first, _)| terms.check_update(first)).map(|()| terms)
+                };
+                let Terms { profile, format, .. } = match terms.and_then(check) {
+                    Ok(terms) => terms,
+                    Err(cause) => return fault(StatusCode::BAD_REQUEST, cause),
+                };
                 self.audience.format = format;
                 return (plain(StatusCode::OK, ""), Heard::Call(Call::UpdateFramework(Box::new(profile))));
             }
-            Meaning::UpdateFramework(Err(cause)) => return fault(StatusCode::BAD_REQUEST, cause),
             Meaning::Unknown => return fault(StatusCode::NOT_IMPLEMENTED, "the type of the call is UNKNOWN"),
             Meaning::NotModelled(kind) => Heard::Remark(format!("the mock master ignored a {kind} call")),
             Meaning::Probe(number) => Heard::Probe(number),
@@ -241,18 +252,22 @@ impl Session {
     pub(super) fn deliver(&mut self, event: &Event, now: Duration) {
         match event {
             Event::Registered { framework, .. } => {
-                let Some((reply, format)) = self.applicant.take() else { return };
+                let Some((reply, terms, encoding)) = self.applicant.take() else { return };
                 if *framework == self.audience.framework {
                     self.send(events::error("Framework failed over"));
                 }
-                let (stream, answer) = open_stream();
+                let (stream, answer) = open_stream(encoding);
                 (self.stream, self.state) = (Some(stream), SessionState::Subscribed);
-                (self.audience.framework, self.audience.format) = (framework.clone(), format);
+                (self.audience.framework, self.audience.format) = (framework.clone(), terms.format);
+                self.subscription = Some((terms, encoding));
                 self.streams_made += 1;
                 let _ = reply.send(with_header(answer, STREAM_ID, self.stream_id(self.streams_made)));
             }
             Event::Error(cause) if self.applicant.is_some() => {
-                self.applicant.take().into_iter().for_each(|(reply, _)| drop(reply.send(rejection(cause))));
+                self.applicant
+                    .take()
+                    .into_iter()
+                    .for_each(|(reply, _, encoding)| drop(reply.send(rejection(cause, encoding))));
                 self.state = if self.stream.is_some() { SessionState::Subscribed } else { SessionState::Rejected };
                 return;
             }
@@ -274,7 +289,9 @@ impl Session {
 
     pub(super) fn send(&self, event: Json) {
         // If the framework has closed the stream, `hung_up` says so.
-        self.stream.iter().for_each(|stream| drop(stream.send(events::record(event.clone()).into())));
+        if let Some((stream, (_, encoding))) = self.stream.as_ref().zip(self.subscription.as_ref()) {
+            let _ = stream.send(events::record(&event, *encoding).into());
+        }
     }
 
     /// Ends when the framework closes the stream of its subscription, which it is then expected to renew.
@@ -287,16 +304,16 @@ impl Session {
     }
 }
 
-fn check_subscription(request: &Request<Bytes>) -> Option<(Answer, Heard)> {
+/// The encoding of the stream that a SUBSCRIBE asks for.
+fn check_subscription(request: &Request<Bytes>) -> Result<Encoding, Box<(Answer, Heard)>> {
     let accepted = request.headers().get(ACCEPT).map_or("*/*", |value| value.to_str().unwrap_or_default());
-    let mut kinds = accepted.split(',').filter_map(|kind| kind.split(';').next());
-    if !kinds.any(|kind| matches!(kind.trim(), "application/json" | "application/*" | "*/*")) {
-        let cause =
-            format!("it accepts only {accepted}, and schedspec speaks only JSON: set the client to application/json");
-        return Some(fault(StatusCode::NOT_ACCEPTABLE, cause));
-    }
-    request
-        .headers()
-        .contains_key(STREAM_ID)
-        .then(|| fault(StatusCode::BAD_REQUEST, "a SUBSCRIBE has a Mesos-Stream-Id"))
+    let kinds = || accepted.split(',').filter_map(|kind| kind.split(';').next()).map(str::trim);
+    let is_accepted = |it: &Encoding| kinds().any(|kind| [it.media_type(), "application/*", "*/*"].contains(&kind));
+    Err(Box::new(match Encoding::ALL.into_iter().find(is_accepted) {
+        None => fault(StatusCode::NOT_ACCEPTABLE, format!("it accepts only {accepted}, and neither JSON nor protobuf")),
+        Some(_) if request.headers().contains_key(STREAM_ID) => {
+            fault(StatusCode::BAD_REQUEST, "a SUBSCRIBE has a Mesos-Stream-Id")
+        }
+        Some(encoding) => return Ok(encoding),
+    }))
 }

@@ -1,5 +1,7 @@
 //! The steps that hand a framework work and look at what it has done with it.
 
+use std::fs::File;
+use std::io::Read;
 use std::process::Stdio;
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -109,17 +111,26 @@ pub(super) async fn run(program: Program, timeout: Duration) -> Result<Printed, 
     };
     let (mut child, stdout) = start().map_err(|error| child::cannot_start(&program, &error))?;
     let (who, mut bytes) = (format!("`{}`", program.name()), Vec::new());
-    let read = async {
-        match stdout.take(LARGEST_OUTPUT + 1).read_to_end(&mut bytes).await {
-            Ok(count) if count as u64 <= LARGEST_OUTPUT => Ok(()),
-            Ok(_) => Err(SchedulerError::Broken(format!("{who} printed more than the limit of 16 MiB"))),
-            Err(error) => Err(SchedulerError::Broken(format!("cannot read the output of {who}: {error}"))),
+    let mut stdout = stdout.take(LARGEST_OUTPUT + 1);
+    // A daemon that it starts may hold the output open, so the end of the output is no sign.
+    let wait = async {
+        let mut watch = std::pin::pin!(child.watch(&who));
+        while bytes.len() as u64 <= LARGEST_OUTPUT {
+            tokio::select! {
+                status = &mut watch => return status.map(Some),
+                Ok(1..) = stdout.read_buf(&mut bytes) => {}
+            }
         }
+        Ok(None)
     };
-    let ended = tokio::time::timeout(timeout, async { tokio::try_join!(child.watch(&who), read) }).await;
+    let ended = tokio::time::timeout(timeout, wait).await;
+    // This read ends with an error once the pipe is empty.
+    let rest = stdout.limit();
+    drop(stdout.into_inner().into_nonblocking_fd().and_then(|it| File::from(it).take(rest).read_to_end(&mut bytes)));
     let errors = child.output().map(|output| format!("; it printed: {output}")).unwrap_or_default();
     let hung = |_| SchedulerError::Broken(format!("{who} did not end within {} of real time{errors}", Period(timeout)));
-    let (status, ()) = ended.map_err(hung)??;
+    let too_much = || SchedulerError::Broken(format!("{who} printed more than the limit of 16 MiB"));
+    let status = ended.map_err(hung)??.filter(|_| bytes.len() as u64 <= LARGEST_OUTPUT).ok_or_else(too_much)?;
     match status.code() {
         Some(0) => {}
         Some(code) => return Err(Refusal::new(format!("exit-{code}"), format!("{who} failed{errors}")).into()),

@@ -174,7 +174,7 @@ struct NewExecutor {
 
 impl NewExecutor {
     fn executor(self) -> Result<Executor, String> {
-        Ok(Executor { id: self.id, resources: pool_of(self.resources, self.reserved)?, command: self.command })
+        Ok(Executor { command: self.command, ..Executor::new(self.id, pool_of(self.resources, self.reserved)?) })
     }
 }
 

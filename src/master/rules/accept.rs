@@ -46,10 +46,14 @@ impl Allocation {
         };
         let is_plain = missing.reservation.is_none() && missing.volume.is_none();
         let cause = format!("{} needs {missing}, but what is left is {}", what(), self.pool);
+        let is_reserved = is_plain && self.pool.total().contains(&missing.resources);
         self.pool.extend(lots.take(taken).cloned());
         let exists = is_plain || self.drawn_on.contains(&identity(missing)) || self.pool.like(missing).is_some();
         Err(match exists {
             true if missing.volume.is_some() => invalid(cause, "a volume can only be taken whole, and once"),
+            true if is_reserved => {
+                Invariant::Overcommit.broken(cause, "what is left is reserved: repeat its role and reservation")
+            }
             true => Invariant::Overcommit.broken(cause, "subtract what each task and operation takes before the next"),
             false => invalid(cause, "repeat the role, principal, labels and volume exactly as they were offered"),
         })

@@ -16,7 +16,7 @@ pub(crate) struct OfferTerms {
     /// Only so much of what is unreserved.
     pub unreserved: Option<Resources>,
     pub role: Option<Name>,
-    /// Ignores suppression and filters.
+    /// Ignores suppression, constraints and filters.
     pub force: bool,
 }
 
@@ -28,6 +28,7 @@ pub(crate) enum NoOffer {
     Gpus,
     UnknownRole,
     Suppressed,
+    Constrained,
     /// What is missing is in an offer that has not been answered.
     Held(OfferId),
     Full,
@@ -81,6 +82,8 @@ impl Master {
         let state = &self.hosts[agent];
         if !terms.force && self.offers.suppressed.contains(role) {
             return Err(NoOffer::Suppressed);
+        } else if !terms.force && !self.profile().offer_constraints.allow(role, &self.cluster.agents()[agent].info) {
+            return Err(NoOffer::Constrained);
         }
         let usable = |lot: &&Lot| match &lot.reservation {
             Some(reservation) => is_within(role, &reservation.role),

@@ -64,7 +64,7 @@ impl Frameworks {
     }
 }
 
-fn check_roles(profile: &Profile) -> Result<(), String> {
+pub(crate) fn check_roles(profile: &Profile) -> Result<(), String> {
     let bad_part = |part: &str| {
         matches!(part, "" | "." | ".." | "*")
             || part.starts_with('-')
@@ -72,6 +72,10 @@ fn check_roles(profile: &Profile) -> Result<(), String> {
     };
     if let Some(role) = profile.roles.iter().find(|role| *role != "*" && role.split('/').any(bad_part)) {
         return Err(format!("{role:?} is not a valid role"));
+    }
+    let mut seen = foldhash::HashSet::default();
+    if let Some(role) = profile.roles.iter().find(|role| !seen.insert(*role)) {
+        return Err(format!("the role `{role}` is listed twice"));
     }
     match profile.suppressed_roles.iter().find(|role| !profile.roles.contains(role)) {
         Some(role) => Err(format!("the suppressed role `{role}` is not one of the framework's")),

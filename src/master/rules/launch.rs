@@ -103,8 +103,9 @@ impl Master {
         }
         let executors = &self.hosts[agent].executors;
         let running = executor.and_then(|executor| executors.get(framework, &executor.id));
-        if let Some(running) = running.filter(|_| running != executor) {
-            let cause = format!("executor {} is running there with another description", running.id);
+        if let Some((running, new)) = running.zip(executor).filter(|(running, new)| running != new) {
+            let differences = new.differences_from(running);
+            let cause = format!("executor {} is running there with another description: {differences}", running.id);
             return Err(invalid(cause, "repeat a running executor exactly, or use a new id").into());
         }
         let lots = tasks.iter().flat_map(|task| task.resources.lots());

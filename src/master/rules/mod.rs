@@ -19,6 +19,9 @@ mod timeouts;
 mod updates;
 mod validation;
 
+pub(crate) use framework::check_roles;
+pub(crate) use validation::check_id;
+
 use std::collections::VecDeque;
 
 pub(super) use allocator::{NoOffer, OfferTerms};

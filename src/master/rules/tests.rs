@@ -112,7 +112,7 @@ impl Player {
     fn executor(&mut self, offer: &Offer, custom: bool) -> Arc<Executor> {
         let usual = Resources { disk: Amount::whole(1), ..Resources::new(1, 32) };
         let resources = if self.one_in(4) { self.pool(offer) } else { usual.into() };
-        Arc::new(Executor { id: self.name("e", 3), resources, command: custom.then(Name::default) })
+        Arc::new(Executor { command: custom.then(Name::default), ..Executor::new(self.name("e", 3), resources) })
     }
 
     fn task(&mut self, offer: &Offer) -> Task {

@@ -7,7 +7,7 @@ use crate::engine::{Invariant, Violation};
 use crate::model::{Amount, Executor, Lot, Ports, Profile, Task};
 
 /// Checks the id of a task, an executor or a volume (M29).
-pub(super) fn check_id(kind: &str, id: &str) -> Result<(), Violation> {
+pub(crate) fn check_id(kind: &str, id: &str) -> Result<(), Violation> {
     let forbidden = |c: char| c.is_control() || c == '/' || c == '\\';
     if id.is_empty() || id.len() > 255 || id == "." || id == ".." || id.contains(forbidden) {
         let help = "an id is 1 to 255 bytes, is not `.` or `..`, and has no control character, `/` or `\\`";

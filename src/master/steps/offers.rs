@@ -161,6 +161,7 @@ impl Action for SendOffer {
 fn explain(master: &Master, agent: AgentIndex, obstacle: &NoOffer) -> (String, Option<&'static str>) {
     const FORCE: &str = "`force: true` sends it anyway, as an offer in flight";
     match obstacle {
+        NoOffer::Constrained => ("the scheduler's offer constraints rule the agent out".into(), Some(FORCE)),
         NoOffer::Suppressed => ("the scheduler has suppressed offers".into(), Some(FORCE)),
         NoOffer::Filtered { until } => (format!("the scheduler's filter lasts until {}", Period(*until)), Some(FORCE)),
         NoOffer::Held(offer) => (format!("the scheduler holds its resources in {offer}"), None),

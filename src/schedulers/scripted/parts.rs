@@ -97,7 +97,7 @@ struct ExecutorSpec {
 impl ExecutorSpec {
     fn build(&self, defaults: &Defaults) -> Result<Arc<Executor>, Refusal> {
         let resources = pool(&self.resources, &self.reserved, defaults)?;
-        Ok(Arc::new(Executor { id: self.id.clone(), resources, command: self.command.clone() }))
+        Ok(Arc::new(Executor { command: self.command.clone(), ..Executor::new(self.id.clone(), resources) }))
     }
 }
 

@@ -82,7 +82,15 @@ impl SendStatus {
             )?;
         }
         let tasks = if by_id { vec![names.task(named)?] } else { selectors(named, names, Names::task)? };
-        let reason = reason.map(|reason| reason.to_ascii_lowercase().trim_start_matches("reason_").into());
+        let reason = reason.map(|reason| Name::from(reason.to_ascii_lowercase().trim_start_matches("reason_")));
+        if let Some(reason) = &reason
+            && let Some(known) = context.scheduler.reasons().filter(|known| !known.contains(reason))
+        {
+            let error = node.nearest("reason").error(format!("Mesos has no reason `{reason}`"));
+            return Err(
+                error.suggesting(if reason.contains("oom") { "container_limitation_memory" } else { reason }, known)
+            );
+        }
         let report = Report { state, reason, ready, healthy };
         Body::action(Self { tasks, by_id, launch, report, force, agent: Agents::optional(node, names)? })
     }

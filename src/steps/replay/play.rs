@@ -1,9 +1,10 @@
 //! Checking a replay's rows on loading, and playing them.
 //!
-//! A row is compiled again when its time comes, since compiled steps would take many times the memory of their cells.
+//! A row is compiled again, on another thread, shortly before its time comes, since compiled steps would take many times the memory of their cells.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::mpsc;
 use std::time::Duration;
 
 use jiff::SignedDuration;
@@ -17,6 +18,10 @@ use crate::spec::{Diagnostic, Node, Template, path_named_by};
 use crate::steps::actions::clock::play_until_done;
 
 const ROWS_BETWEEN_REPORTS: usize = 64;
+const ROWS_A_BATCH: usize = 1024;
+
+/// A row's action, and how long its tasks run.
+type Row = (Box<dyn Action>, Option<Duration>);
 
 struct Replay {
     table: Table,
@@ -118,12 +123,27 @@ fn timetable(table: &Table, at: Option<&Template>, until: Option<&Template>) -> 
 }
 
 impl Replay {
-    /// A row's action, and how long its tasks run.
-    fn compile_row(
-        &self,
-        row: usize,
-        context: &mut Context,
-    ) -> Result<(Box<dyn Action>, Option<Duration>), Diagnostic> {
+    fn playing_context(&self) -> Context {
+        let mut context = self.context.for_replaying();
+        (context.names.is_in_replay, context.names.is_of_a_later_row) = (true, true);
+        context
+    }
+
+    /// Compiles the rows in order, in batches, for as long as they are taken.
+    fn compile_ahead(&self, batches: &mpsc::SyncSender<Vec<Result<Row, Diagnostic>>>) {
+        let mut context = self.playing_context();
+        for batch in self.order.chunks(ROWS_A_BATCH) {
+            context.names.forget_row();
+            if batches
+                .send(batch.iter().map(|(_, row)| self.compile_row(*row as usize, &mut context)).collect())
+                .is_err()
+            {
+                return;
+            }
+        }
+    }
+
+    fn compile_row(&self, row: usize, context: &mut Context) -> Result<Row, Diagnostic> {
         let (cells, (name, argument)) = (|column| self.table.cell(row, column), &self.step);
         let length = |it: &Template| {
             times::duration(&it.text(&cells).ok_or_else(|| it.empty())?).map_err(|cause| it.error(cause))
@@ -202,8 +222,7 @@ impl Playing<'_> {
             .map_err(|failure| failure.with_help("to go on past such rows, put the step under `if_possible`"))
     }
 
-    fn play_row(&mut self, row: usize, start: Duration) -> Outcome {
-        let (action, runs_for) = self.replay.compile_row(row, &mut self.context).map_err(impossible)?;
+    fn play_row(&mut self, row: usize, (action, runs_for): Row, start: Duration) -> Outcome {
         let (end, terms) = (self.replay.ends.get(row).copied().flatten(), &mut self.stage.plane.cluster_mut().terms);
         (terms.runs_for, terms.names) = (runs_for, end.map(|_| Vec::new()));
         let outcome = self.act(action.as_ref());
@@ -217,21 +236,24 @@ impl Playing<'_> {
 
 impl Action for Replay {
     fn play(&self, stage: &mut Stage) -> Outcome {
-        let (start, status, mut context, rows) =
-            (stage.now(), StatusLine, self.context.for_replaying(), self.order.len());
-        (context.names.is_in_replay, context.names.is_of_a_later_row) = (true, true);
+        let (start, status, context, rows) = (stage.now(), StatusLine, self.playing_context(), self.order.len());
         let requests = stage.cluster().requests_made();
         let mut playing =
             Playing { replay: self, stage, context, deadlines: BinaryHeap::new(), last_step: start, skipped: 0 };
-        for (at, (time, row)) in self.order.iter().enumerate() {
-            if at % ROWS_BETWEEN_REPORTS == 0 {
-                status.show(format!("replaying row {at} of {rows}"));
-            }
-            playing.play_until(start + *time)?;
-            playing
-                .play_row(*row as usize, start)
-                .map_err(|failure| failure.and(|error| self.table.blame(*row as usize, error)))?;
-        }
+        std::thread::scope(|scope| {
+            let (sender, batches) = mpsc::sync_channel(4);
+            scope.spawn(move || self.compile_ahead(&sender));
+            self.order.iter().zip(batches.into_iter().flatten()).enumerate().try_for_each(
+                |(at, ((time, row), compiled))| {
+                    if at % ROWS_BETWEEN_REPORTS == 0 {
+                        status.show(format!("replaying row {at} of {rows}"));
+                    }
+                    playing.play_until(start + *time)?;
+                    let played = compiled.map_err(impossible).and_then(|it| playing.play_row(*row as usize, it, start));
+                    played.map_err(|failure| failure.and(|error| self.table.blame(*row as usize, error)))
+                },
+            )
+        })?;
         status.show(format!("replayed {rows} rows, and their tasks run on"));
         let last = playing.deadlines.iter().map(|Reverse((due, _))| *due).max();
         playing.play_until(last.unwrap_or(playing.stage.now()))?;

@@ -1,13 +1,15 @@
 name: from subscribe to teardown
 scheduler:
   mesos:
-    command: [../.venv/bin/python, ../<driver>, <argument>]
+    command: [<program>, <first>, <second>]
     env: {no_proxy: 127.0.0.1}
 cases:
-  - {driver: drive_mesoshttp.py, argument: mesoshttp}
-  - {driver: drive_mesoshttp.py, argument: avmesos}
-  - {driver: drive_pymesos.py, argument: pymesos}
-  - {driver: drive_task_processing.py, argument: "*"}
+  - {program: ../.venv/bin/python, first: ../drive_mesoshttp.py, second: mesoshttp}
+  - {program: ../.venv/bin/python, first: ../drive_mesoshttp.py, second: avmesos}
+  - {program: ../.venv/bin/python, first: ../drive_pymesos.py, second: pymesos}
+  - {program: ../.venv/bin/python, first: ../drive_task_processing.py, second: "*"}
+  - {program: ../go/drive, first: mesos-go, second: ""}
+  - {program: node, first: ../node/drive.js, second: <tmp>}
 cluster:
   agents:
     a1: {cpus: 4, mem: 8GiB, disk: 100GiB, ports: 31000-31009, attributes: {rack: é}}

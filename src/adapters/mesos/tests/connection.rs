@@ -54,14 +54,32 @@ fn each_fault_gets_the_status_that_a_master_gives() {
     let short_uuid = json!({"agent_id": {"value": "a"}, "task_id": {"value": "t"}, "uuid": "AAAA"});
     let mut two_ids = subscribe(json!({}));
     two_ids["framework_id"] = json!({"value": "f"});
+    let of_no_agent = json!({"operation_id": {"value": "op"}, "uuid": "AAAAAAAAAAAAAAAAAAAAAA"});
+    let update = |key: &str, value: Json| {
+        let mut member = subscribe(json!({"id": {"value": "f"}}))["subscribe"].take();
+        member["framework_info"][key] = value;
+        call("UPDATE_FRAMEWORK", member)
+    };
     for (method, headers, body, status) in [
         ("POST", &[JSON, stream][..], &revive, 202),
-        ("POST", &[JSON, stream], &call("UPDATE_FRAMEWORK", subscribe(json!({}))["subscribe"].take()), 200),
+        (
+            "POST",
+            &[JSON, stream],
+            &call("UPDATE_FRAMEWORK", subscribe(json!({"id": {"value": "f"}}))["subscribe"].take()),
+            200,
+        ),
+        ("POST", &[JSON, stream], &update("id", json!({"value": "g"})), 400),
+        ("POST", &[JSON, stream], &update("user", "nobody".into()), 400),
+        ("POST", &[JSON, stream], &update("principal", "other".into()), 400),
+        ("POST", &[JSON, stream], &update("checkpoint", true.into()), 400),
+        ("POST", &[JSON, stream], &update("role", "a b".into()), 400),
+        ("POST", &[JSON, stream], &update("name", "renamed".into()), 200),
+        ("POST", &[JSON, stream], &call("ACKNOWLEDGE_OPERATION_STATUS", of_no_agent), 400),
         ("POST", &[JSON, stream], &call("REQUEST", json!({})), 202),
         ("GET", &[JSON, stream], &revive, 405),
         ("POST", &[stream], &revive, 400),
         ("POST", &[("content-type", "application/json; charset=utf-8"), stream], &revive, 415),
-        ("POST", &[("content-type", "application/x-protobuf"), stream], &revive, 415),
+        ("POST", &[("content-type", "application/x-protobuf"), stream], &revive, 400),
         ("POST", &[JSON, stream], &json!([]), 400),
         ("POST", &[JSON, stream], &call("RECONCILE", Json::Null), 400),
         ("POST", &[JSON, stream], &call("ACKNOWLEDGE", short_uuid), 400),
@@ -71,7 +89,7 @@ fn each_fault_gets_the_status_that_a_master_gives() {
         ("POST", &[JSON, ("mesos-stream-id", "made-up")], &revive, 400),
         ("POST", &[JSON], &two_ids, 400),
         ("POST", &[JSON, stream], &subscribe(json!({})), 400),
-        ("POST", &[JSON, ("accept", "application/x-protobuf")], &subscribe(json!({})), 406),
+        ("POST", &[JSON, ("accept", "text/html")], &subscribe(json!({})), 406),
         ("POST", &[JSON, stream], &call("UNKNOWN", Json::Null), 501),
     ] {
         let (heard, mut answer) = send(&mut session, method, headers, body);
@@ -112,7 +130,13 @@ fn a_subscription_gives_the_profile_or_gets_one_error() {
     assert_eq!(heard, Heard::Call(Call::Subscribe(Box::new(Subscription { framework: None, profile }))));
     session.deliver(&Event::Error("no".into()), Duration::ZERO);
     assert_eq!(events_in(&mut answer.try_recv().unwrap()), (vec!["ERROR".into()], true));
-    for info in [json!({"roles": ["a"]}), json!({"role": "a", "capabilities": capabilities})] {
+    for info in [
+        json!({"roles": ["a"]}),
+        json!({"role": "a", "capabilities": capabilities}),
+        json!({"id": {"value": "a/b"}}),
+        json!({"failover_timeout": 1e10}),
+        json!({"offer_filters": {"*": {"min_allocatable_resources": {"quantities": [{}]}}}}),
+    ] {
         let (_, mut answer) = send(&mut session, "POST", &[JSON], &subscribe(info));
         assert_eq!(events_in(&mut answer.try_recv().unwrap()), (vec!["ERROR".into()], true));
     }

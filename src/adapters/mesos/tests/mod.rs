@@ -1,8 +1,10 @@
 //! Sample requests, and the tests that need no child.
 
 mod connection;
+mod encodings;
 mod mutated;
 mod translation;
+mod validation;
 
 use serde_json::{Value as Json, json};
 

@@ -8,17 +8,17 @@ use crate::adapters::mesos::Naming;
 use crate::adapters::mesos::calls::{self, Body, Meaning};
 use crate::adapters::mesos::events::{self, Audience};
 use crate::adapters::mesos::ids::Series;
-use crate::adapters::mesos::json::Field;
 use crate::adapters::mesos::resources::{self, Format};
+use crate::adapters::mesos::wire::Encoding;
 
 fn read(call: &Json) -> Call {
-    match calls::read(call.to_string().as_bytes(), Naming::Name) {
+    match calls::read(call.to_string().as_bytes(), Encoding::Json, Naming::Name) {
         Ok(Body::Other { meaning: Meaning::Call(call), .. }) => call,
         other => panic!("{call}: {:?}", other.err()),
     }
 }
 
-fn operation(call: &Json) -> Operation {
+pub(super) fn operation(call: &Json) -> Operation {
     let Call::Accept { mut operations, .. } = read(call) else { panic!("{call}") };
     operations.remove(0)
 }
@@ -34,7 +34,7 @@ fn resources_read_back_in_both_formats() {
             assert_eq!(resource["role"].is_string(), !refinement);
             assert_eq!(resource["allocation_info"]["role"] == "test", refinement);
         }
-        assert_eq!(resources::read(&Field::root(&json!({"all": written})), "all"), Ok(Ok(pool)));
+        assert_eq!(resources::read(&written.into()), Ok(pool));
     }
 }
 
@@ -137,7 +137,8 @@ fn a_record_is_ascii_on_one_line_and_leaves_out_what_is_absent() {
         ready: Some(false),
         ..Status::new("é\n😀", TaskState::Running)
     };
-    let record = events::record(audience.write(&Event::Status(status), Duration::ZERO).unwrap());
+    let record = events::record(&audience.write(&Event::Status(status), Duration::ZERO).unwrap(), Encoding::Json);
+    let record = String::from_utf8(record).unwrap();
     let (length, text) = record.split_once('\n').unwrap();
     assert!(text.is_ascii() && !text.contains('\n') && !text.contains("null") && length == text.len().to_string());
     let status = &serde_json::from_str::<Json>(text).unwrap()["update"]["status"];
