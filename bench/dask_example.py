@@ -15,7 +15,7 @@ def dask() -> None:
     def copy(folder: Path) -> None:
         shutil.copytree(ROOT / "examples/dask", folder, dirs_exist_ok=True)
 
-    command = [ROOT / "target/release/schedspec", "explore", "--jobs", "2"]
+    command: list[str | Path] = [ROOT / "target/release/schedspec", "explore", "--jobs", "2"]
     with filled(copy) as folder:
         again = measure(command, folder)
         glue = folder / "glue.py"

@@ -15,10 +15,10 @@ import limits
 import shapes
 from dask_example import dask
 from measuring import ROOT, SCHEDSPEC, Cost, Fill, cost_of, filled, measure, row, table, written
+from workloads import workloads
 
 from adapters import adapters
 from kubernetes import kubernetes
-from workloads import workloads
 from yarn import yarn
 
 PEER = ROOT / "bench/peer/target/release/peer"

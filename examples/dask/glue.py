@@ -5,8 +5,8 @@ import json
 import sys
 from typing import Any
 
-from dask.task_spec import Task, TaskRef
-from distributed import Scheduler
+from dask.task_spec import Task, TaskRef  # type: ignore[import-not-found]
+from distributed import Scheduler  # type: ignore[import-not-found]
 
 Json = dict[str, Any]
 WORKER: Json = {"status": "running", "now": 0, "resources": {}, "memory_limit": 0, "services": {}, "versions": {}}
@@ -40,7 +40,7 @@ class Dask(Scheduler):  # type: ignore[misc]
         """A worker's messages come as statuses."""
 
     def send_all(self, client_msgs: Json, worker_msgs: dict[str, list[Json]]) -> None:
-        for worker, message in ((worker, message) for worker in worker_msgs for message in worker_msgs[worker]):
+        for worker, message in ((to, each) for to in worker_msgs for each in worker_msgs[to]):
             if message["op"] == "compute-task":
                 key, run = message["key"], f"{message['key']}.{len(self.launches)}"
                 self.launches[run] = {"key": key, "worker": worker, "run_id": message["run_id"], "stimulus_id": run}
@@ -68,14 +68,14 @@ class Dask(Scheduler):  # type: ignore[misc]
                 await self.add_worker(Nowhere(), address=address, server_id=name, name=name, nthreads=cpus, **WORKER)
             case {"type": "agent_lost", "agent": name}:
                 await self.remove_worker(self.aliases[name], stimulus_id="lost", close=False)
-            case {"type": "status", "task": run, "state": "finished" | "failed" | "lost" | "killed" | "gone" as state}:
+            case {"type": "status", "task": run, "state": "finished" | "failed" | "lost" | "killed" as state}:
                 launch, self.launches[run] = self.launches[run], {}
                 if launch and state == "finished":
                     self.handle_task_finished(**launch, nbytes=1, type=b"", typename="", metadata={}, startstops=[])
                 elif launch and state in ("failed", "lost"):
                     self.handle_task_erred(**launch, exception="failed", traceback="", exception_text="failed")
-            case {"type": "status", "task": run, "state": "dropped"}:
-                send("set_timer", name=run, after=30)  # The worker's connection is broken, and the request times out.
+            case {"type": "status", "task": run, "state": "dropped" | "gone"}:
+                send("set_timer", name=run, after=30)  # The worker never answers, and the request times out.
             case {"type": "timer", "name": run}:
                 await self.handle({"type": "status", "task": run, "state": "failed"})
             case {"type": "request", "arguments": job}:
