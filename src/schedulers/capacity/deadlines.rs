@@ -17,8 +17,10 @@ impl<T> Deadlines<T> {
         Self { timer, wait, due: VecDeque::new() }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.due.is_empty()
+    /// Whether no wait matters any more. This is asked at every move, so a long list is taken to hold one that does.
+    pub fn are_all_void(&self, is_void: impl Fn(Duration, &T) -> bool) -> bool {
+        const LONG: usize = 64;
+        self.due.len() < LONG && self.due.iter().all(|(end, item)| is_void(*end, item))
     }
 
     /// Begins a wait for each item, and says when they end.

@@ -85,7 +85,7 @@ pub fn definition() -> Definition<Capacity, Config> {
         .question(Capacity::read_preemption)
         .queues(|it| it.tree.paths())
         .why(Capacity::why)
-        .idle(|it| it.rounds.is_idle() && it.silences.is_empty())
+        .idle(|it| it.rounds.is_idle() && it.silences.are_all_void(|end, task| it.tasks[*task].chase_at != Some(end)))
         .documented("Queues with entitlements, user limits, labels and preemption, by rules of its own.", EXAMPLE_SETUP)
 }
 
