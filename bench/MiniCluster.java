@@ -17,6 +17,11 @@ import org.apache.hadoop.yarn.util.Records;
 /** Plays the benchmark's scenario on a new MiniYARNCluster for each case, and prints the seconds that each took. */
 public final class MiniCluster {
   public static void main(String[] arguments) throws Exception {
+    // The cluster's threads would keep a failed run alive.
+    Thread.currentThread().setUncaughtExceptionHandler((thread, error) -> {
+      error.printStackTrace();
+      System.exit(1);
+    });
     for (int played = 0; played < Integer.parseInt(arguments[0]); played++) {
       long started = System.nanoTime();
       try (MiniYARNCluster cluster = new MiniYARNCluster("case" + played, 3, 1, 1)) {

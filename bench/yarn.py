@@ -39,7 +39,10 @@ def seconds_of_cases(specs: list[str]) -> list[float]:
 def mini_cluster_seconds() -> list[float]:
     with filled(lambda folder: None) as folder:
         (folder / "log4j.properties").write_text("log4j.threshold=OFF\n")
-        java = ["java", "--add-opens=java.base/java.lang=ALL-UNNAMED", "-cp", f"{folder}:{JARS}/*"]
+        # Its web pages need JAXB, which Java no longer has.
+        jaxb = [*ROOT.glob("target/hadoop/unshaded/jakarta.*-api-*.jar")]
+        classes = ":".join(map(str, [folder, f"{JARS}/*", *jaxb]))
+        java = ["java", "--add-opens=java.base/java.lang=ALL-UNNAMED", "-cp", classes]
         printed = subprocess.check_output([*java, ROOT / "bench/MiniCluster.java", str(MINI_CASES)], cwd=folder)
     return [float(line) for line in printed.split()]
 

@@ -20,6 +20,8 @@ pub struct Failure {
     /// The cause and its place.
     pub diagnostic: Diagnostic,
     pub(crate) difference: Option<Box<Difference>>,
+    /// Whether it happens only in a child that has served before.
+    pub(crate) is_leak: bool,
 }
 
 /// The sorts of failure.
@@ -71,7 +73,7 @@ impl Failure {
     }
 
     pub(crate) fn of(kind: FailureKind, diagnostic: Diagnostic) -> Self {
-        Self { kind, diagnostic, difference: None }
+        Self { kind, diagnostic, difference: None, is_leak: false }
     }
 
     pub(crate) fn impossible(message: impl Into<String>) -> Self {
@@ -99,7 +101,7 @@ impl Failure {
             "state leaks from one `start` to the next: this fails in a child that has served before, and not in a fresh one: {}",
             self.diagnostic.message
         );
-        let mut leak = Self::of(FailureKind::Scheduler, self.diagnostic);
+        let mut leak = Self { is_leak: true, ..Self::of(FailureKind::Scheduler, self.diagnostic) };
         leak.diagnostic.message = cause;
         leak.with_help("make `start` forget everything, or take `starts_again` out of its answer")
     }
@@ -122,7 +124,7 @@ impl From<&Violation> for Failure {
     fn from(Violation { invariant, cause, help, call }: &Violation) -> Self {
         Self::new(FailureKind::Violation(invariant.to_string()), format!("violation of `{invariant}`: {cause}"))
             .with_notes(call.iter().map(|call| format!("the call was: {call}")))
-            .with_help(*help)
+            .with_help(help.clone())
     }
 }
 

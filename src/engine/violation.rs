@@ -1,5 +1,6 @@
 //! The invariants, and a breach of one.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -33,13 +34,13 @@ pub(crate) struct Violation {
     pub invariant: Invariant,
     pub cause: String,
     /// How to put it right.
-    pub help: &'static str,
+    pub help: Cow<'static, str>,
     /// The call that broke the invariant, if one did.
     pub call: Option<String>,
 }
 
 impl Invariant {
-    pub(crate) fn broken(self, cause: impl Into<String>, help: &'static str) -> Violation {
-        Violation { invariant: self, cause: cause.into(), help, call: None }
+    pub(crate) fn broken(self, cause: impl Into<String>, help: impl Into<Cow<'static, str>>) -> Violation {
+        Violation { invariant: self, cause: cause.into(), help: help.into(), call: None }
     }
 }

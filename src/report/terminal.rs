@@ -86,9 +86,14 @@ impl<W: Write> Terminal<W> {
             self.log(&case.start_log)?;
             // The explanation ends with what a program printed last.
             let has_output = case.evidence.as_ref().is_some_and(|evidence| evidence.output.is_some());
-            for step in &case.steps {
+            let last = case.steps.iter().rposition(|step| !step.log.is_empty());
+            for (at, step) in case.steps.iter().enumerate() {
                 self.step(step)?;
-                self.log(if has_output && step.outcome == StepOutcome::Failed { &[] } else { &step.log })?;
+                self.log(if has_output && step.outcome == StepOutcome::Failed && last == Some(at) {
+                    &[]
+                } else {
+                    &step.log
+                })?;
             }
         } else if matches!(case.outcome, CaseOutcome::KnownFailure(..)) {
             return Ok(());

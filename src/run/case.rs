@@ -107,11 +107,14 @@ fn play_once(case: &Case, plan: &Plan, options: &Options, mut play: Play) -> (Ca
 pub(super) fn apply_known_failure(case: &Case, record: &mut CaseRecord) {
     let Some(reason) = &case.known_failure else { return };
     let has_begun = record.failed_step().is_some() || record.findings.is_some();
+    // A scheduler that did not start, a typo and a leak all fail without showing the defect.
+    let shows_defect = |failure: &Failure| match failure.kind {
+        FailureKind::Scheduler | FailureKind::Refusal => has_begun && !failure.is_leak,
+        FailureKind::Unmatched => false,
+        _ => true,
+    };
     record.outcome = match std::mem::replace(&mut record.outcome, CaseOutcome::NotRun) {
-        // A scheduler that could not start has shown nothing.
-        CaseOutcome::Failed(failure) if has_begun || failure.kind != FailureKind::Scheduler => {
-            CaseOutcome::KnownFailure(reason.clone(), failure)
-        }
+        CaseOutcome::Failed(failure) if shows_defect(&failure) => CaseOutcome::KnownFailure(reason.clone(), failure),
         CaseOutcome::Passed => {
             let error =
                 case.document.root.nearest("known_failure").error("the case is marked as a known failure, and passes");

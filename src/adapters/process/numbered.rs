@@ -37,7 +37,9 @@ impl Numbered {
     pub(super) fn tasks(&self, arguments: &Json, written: &Node) -> Result<Vec<Name>, Diagnostic> {
         let Some(name) = arguments[self.name.as_str()].as_str() else { return Ok(Vec::new()) };
         let Some(count) = arguments[self.count.as_str()].as_i64() else { return Ok(vec![name.into()]) };
-        if count > MAX_TASKS as i64 {
+        if count < 0 {
+            return Err(written.nearest(&self.count).error("a count of tasks is zero or more"));
+        } else if count > MAX_TASKS as i64 {
             return Err(written.nearest(&self.count).error("the spec asks for more than the limit of 1,000,000 tasks"));
         }
         let separator = self.separator.as_deref().unwrap_or("-");

@@ -104,9 +104,10 @@ impl Master {
         let executors = &self.hosts[agent].executors;
         let running = executor.and_then(|executor| executors.get(framework, &executor.id));
         if let Some((running, new)) = running.zip(executor).filter(|(running, new)| running != new) {
-            let differences = new.differences_from(running);
-            let cause = format!("executor {} is running there with another description: {differences}", running.id);
-            return Err(invalid(cause, "repeat a running executor exactly, or use a new id").into());
+            let (id, differences) = (&running.id, new.differences_from(running));
+            let cause = format!("executor {id} is running there with another description");
+            let help = format!("{differences}: repeat a running executor exactly, or use a new id");
+            return Err(Invariant::InvalidOperation.broken(cause, help).into());
         }
         let lots = tasks.iter().flat_map(|task| task.resources.lots());
         from.take(lots.clone(), || format!("task {} on {}", tasks[0].name, tasks[0].agent))?;
