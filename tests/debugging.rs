@@ -38,7 +38,7 @@ fn a_known_failure_fails_unless_it_shows_a_defect() {
     spec("known_failure: soon", "expect_tasks: {db: running}").run(&["check"]).exits(0);
     spec("known_failure: false", "expect_tasks: {db: failed}").run(&["run"]).exits(2);
     spec("known_failure: soon", "expect_killed_tasks: {bd: 0}").run(&["run"]).exits(1).says("`bd` matches no task");
-    let refused = "scheduler: {capacity: {queues: {a: {capacity: 9%}}}}\nknown_failure: soon\nsteps: [settle, expect_no_violation]";
+    let refused = "scheduler: {capacity: {queues: {a: {capacity: 50%, max_capacity: 9%}}}}\nknown_failure: soon\nsteps: [settle, expect_no_violation]";
     Project::with(&[("a.yaml", refused)]).run(&["run"]).exits(1).says("refused");
     let marked = format!("known_failure: soon\n{LAUNCHES}");
     program("leaky", "", &[LAUNCHES, &marked]).run(&["run", "-j1"]).exits(1).says("state leaks");
