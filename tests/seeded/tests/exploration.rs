@@ -8,14 +8,19 @@ use seeded::{Verdict, run_with};
 /// The most steps that a counterexample may have after the spec's own.
 const MOST_STEPS: usize = 12;
 
+/// How many steps a shrunk spec has after those of the spec that was explored.
+fn steps(shrunk: &str) -> usize {
+    let (_, run) = shrunk.split_once("# The run:").expect("a shrunk spec marks where its run begins");
+    run.matches("\n  - ").count()
+}
+
 /// The bug is found and shrunk. Saved elsewhere, the shrunk spec fails in the same way, and passes without the bug.
 fn is_found(bug: &str, spec: &str) {
     let run = run_with(bug, [spec]);
     let found = run.cases.iter().filter_map(|case| case.failure().zip(case.counterexample()));
-    let steps = |spec: &str| spec.split("# The run:").nth(1).map_or(0, |run| run.matches("\n  - ").count());
     let (failure, shrunk) = found.min_by_key(|(_, shrunk)| steps(shrunk)).expect("the exploration finds the bug");
     println!("{bug}: {} steps, {:.2?}: {}\n{shrunk}", steps(shrunk), run.elapsed, failure.diagnostic.message);
-    assert!(steps(shrunk) <= MOST_STEPS);
+    assert!((1..=MOST_STEPS).contains(&steps(shrunk)), "{} steps in:\n{shrunk}", steps(shrunk));
 
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("shrunk.yaml"), shrunk).unwrap();
