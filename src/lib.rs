@@ -23,6 +23,8 @@ mod harness;
 mod kubernetes;
 mod master;
 mod model;
+#[cfg(feature = "cli")]
+mod mutate;
 mod play;
 mod report;
 mod run;

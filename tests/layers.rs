@@ -16,7 +16,7 @@ const LAYERS: [&[&str]; 14] = [
     &["kubernetes", "yarn"],
     &["built_in"],
     &["run"],
-    &["report"],
+    &["report", "mutate"],
     &["harness"],
     &["cli"],
     &["main"],

@@ -7,7 +7,7 @@ use signal_hook::consts::SIGINT;
 
 use crate::engine::{BackEnd, Configured, Declared, Manual, SchedulerKind, Schedulers};
 use crate::master::MASTER;
-use crate::spec::{Diagnostic, Node};
+use crate::spec::{Diagnostic, Files, Node};
 
 /// Sets the flag on Ctrl-C. A second one exits at once.
 pub(crate) fn on_interrupt(flag: &Arc<AtomicBool>) {
@@ -40,7 +40,7 @@ impl SchedulerKind for Unavailable {
         &[]
     }
 
-    fn configure(&self, configuration: &Node) -> Result<Arc<dyn Configured>, Diagnostic> {
+    fn configure(&self, configuration: &Node, _: &Files) -> Result<Arc<dyn Configured>, Diagnostic> {
         let needed = if self.0 == "kubernetes" { "Linux" } else { "Linux or macOS" };
         let error =
             configuration.error(format!("the scheduler `{}` runs another program, which needs {needed}", self.0));

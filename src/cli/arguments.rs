@@ -7,6 +7,7 @@ use std::time::Duration;
 use clap::{Args, Parser};
 
 use super::init::Template;
+use crate::model::Fraction;
 use crate::play::Options;
 use crate::report::{Destinations, Format};
 use crate::run::{Selection, Shard, Tags};
@@ -14,8 +15,8 @@ use crate::run::{Selection, Shard, Tags};
 /// Declarative scenario tests for cluster schedulers.
 #[derive(Parser)]
 #[command(name = "schedspec", version)]
-#[command(after_help = "Exit status: 0 all passed; 1 a step failed; 2 a spec or the call is invalid, or nothing \
-                        was selected; 130 interrupted.")]
+#[command(after_help = "Exit status: 0 all passed; 1 a step failed, or a score is under --min; 2 a spec or the call \
+                        is invalid, or nothing was selected; 130 interrupted.")]
 pub(super) enum Command {
     /// Run specs.
     Run(RunArguments),
@@ -23,6 +24,8 @@ pub(super) enum Command {
     Check(Common),
     /// Explore the specs that have an `explore` key, for longer or with another seed.
     Explore(ExploreArguments),
+    /// Grade specs: find what could go wrong without any of them failing.
+    Mutate(MutateArguments),
     /// List the steps, or explain one.
     Steps {
         /// A step or a scheduler.
@@ -58,7 +61,7 @@ pub(super) struct Common {
     /// Take only cases whose tags satisfy this, such as 'smoke and not (slow or flaky)'; if repeated, any of them.
     #[arg(long, value_name = "EXPRESSION", help_heading = "Selection")]
     tag: Vec<Tags>,
-    /// Take one share of the cases, such as 1/4; under `explore`, of each case's runs.
+    /// Take one share of the cases, such as 1/4; under `explore`, of each case's runs; under `mutate`, of the mutants.
     #[arg(long, value_name = "NUMBER/COUNT", help_heading = "Selection")]
     shard: Option<Shard>,
     /// Give a parameter of `matrix` or `cases` this one value, in YAML. It may be repeated.
@@ -134,6 +137,20 @@ pub(super) struct ExploreArguments {
 fn some_time(text: &str) -> Result<Duration, String> {
     let time = text.parse::<crate::model::Period>()?.0;
     if time.is_zero() { Err("in no time, nothing would be explored".into()) } else { Ok(time) }
+}
+
+#[derive(Args)]
+pub(super) struct MutateArguments {
+    /// Exit with 1 if the specs catch less than this share of the mutants, such as 80%.
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    pub min: Option<Fraction>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+fn share(text: &str) -> Result<Fraction, String> {
+    let is_share = |share: &Fraction| (Fraction::ZERO..=Fraction::ONE).contains(share);
+    Some(text.parse()?).filter(is_share).ok_or("a share is from 0% to 100%: write it with its sign, as in 80%".into())
 }
 
 #[derive(Args)]

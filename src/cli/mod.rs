@@ -5,6 +5,7 @@ mod configured;
 mod explore;
 mod init;
 mod keywords;
+mod mutate;
 mod reference;
 mod schema;
 mod screen;
@@ -49,6 +50,7 @@ pub fn cli(schedulers: impl Into<Schedulers>) -> ExitCode {
             session.run_once(Vec::new())
         }
         Command::Explore(arguments) => explore::explore(Session::new(schedulers, &arguments.common), &arguments),
+        Command::Mutate(arguments) => mutate::mutate(Session::new(schedulers, &arguments.common), &arguments),
         Command::Steps { markdown: true, .. } => print(Ok(reference::markdown(&schedulers))),
         Command::Steps { name, paths, .. } => print(reference::plain(&schedulers, name.as_deref(), paths)),
         Command::Schema { paths } => print(schema::for_specs(&schedulers, paths)),

@@ -35,7 +35,7 @@ impl Session {
     }
 
     pub(super) fn library(&self, files: Files) -> Arc<Library> {
-        Arc::new(Library { schedulers: self.schedulers.clone(), files, assignments: self.assignments.clone() })
+        Arc::new(Library { files, assignments: self.assignments.clone(), ..Library::new(self.schedulers.clone()) })
     }
 
     pub(super) fn load(&self) -> Suite {
@@ -81,7 +81,11 @@ impl Session {
         // Those that were shown before are not shown again.
         let _ = self.output.errors(&run.errors);
         Destinations::tell_github(run, &mut self.output.out);
-        let _ = self.output.figures(run).and_then(|()| self.output.summary(run));
+        let _ = match &run.grade {
+            Some(grade) => self.output.grade(grade),
+            None => self.output.figures(run),
+        };
+        let _ = self.output.summary(run);
         run.verdict()
     }
 }

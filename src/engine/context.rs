@@ -1,9 +1,9 @@
 //! Compiling steps, with what the spec has said so far.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Body, Configured, Groups, Names, OptionalRequest, Recording, SchedulerKind, Schedulers, Step};
+use super::{Body, Configured, Groups, Names, OptionalRequest, Recording, SchedulerKind, Schedulers, Step, Usage};
 use crate::spec::yaml::Yaml;
 use crate::spec::{Chain, Diagnostic, Files, Kind, Node, merged};
 
@@ -32,11 +32,19 @@ pub(crate) struct Library {
     pub schedulers: Schedulers,
     pub files: Files,
     pub assignments: Vec<crate::spec::Assignment>,
+    /// Under `mutate`, what its one case uses.
+    pub usage: Option<Mutex<Usage>>,
 }
 
 impl Library {
     pub(crate) fn new(schedulers: Schedulers) -> Self {
-        Self { schedulers, files: Files::default(), assignments: Vec::new() }
+        Self { schedulers, files: Files::default(), assignments: Vec::new(), usage: None }
+    }
+
+    pub(crate) fn with_usage(&self, work: impl FnOnce(&mut Usage)) {
+        if let Some(usage) = &self.usage {
+            work(&mut usage.lock().unwrap_or_else(PoisonError::into_inner));
+        }
     }
 }
 
@@ -48,19 +56,23 @@ fn resolved(configuration: &Node, files: &Files) -> Result<(Node, Overridden), D
     let Some(file) = configuration.get("from").filter(|file| !file.is_removal()) else {
         return Ok((configuration.clone(), None));
     };
-    let (deployed, overrides) = (&files.open(file)?.root, configuration.keeping(|key| key != "from"));
+    // An edit must not change which program runs, or how.
+    let is_editable = |keys: &[&str]| !matches!(keys, ["command" | "env" | "dir", ..]);
+    let deployed = files.deployed(&files.open(file)?.root, "", is_editable);
+    let overrides = configuration.keeping(|key| key != "from");
     if overrides.entries().is_some_and(<[_]>::is_empty) {
-        return Ok((deployed.clone(), None));
+        return Ok((deployed, None));
     }
-    Ok((merged(deployed, &overrides), Some((deployed.clone(), overrides))))
+    Ok((merged(&deployed, &overrides), Some((deployed, overrides))))
 }
 
 fn configured(
     kind: &dyn SchedulerKind,
     node: &Node,
     overridden: Overridden,
+    files: &Files,
 ) -> Result<Arc<dyn Configured>, Diagnostic> {
-    let scheduler = kind.configure(node)?;
+    let scheduler = kind.configure(node, files)?;
     Ok(overridden
         .and_then(|(deployed, overrides)| scheduler.check_overrides(&deployed, &overrides))
         .unwrap_or(scheduler))
@@ -75,7 +87,7 @@ impl Context {
         let (kind, library) = (Arc::clone(kind), Arc::clone(library));
         let (configuration, overridden) = resolved(configuration, &library.files)?;
         let configuration = configuration.without_removed().into_owned();
-        let scheduler = configured(kind.as_ref(), &configuration, overridden)?;
+        let scheduler = configured(kind.as_ref(), &configuration, overridden, &library.files)?;
         let (names, may_skip, master_only, recording, optional_requests, configurations) = Default::default();
         let mut context = Self {
             names,
@@ -100,7 +112,7 @@ impl Context {
         let (given, overridden) = resolved(configuration, &self.library.files)?;
         self.configuration =
             if merge { merged(&self.configuration, &given) } else { given }.without_removed().into_owned();
-        self.scheduler = configured(self.kind.as_ref(), &self.configuration, overridden)?;
+        self.scheduler = configured(self.kind.as_ref(), &self.configuration, overridden, &self.library.files)?;
         self.define_names()?;
         Ok(Arc::clone(&self.scheduler))
     }
@@ -147,6 +159,7 @@ impl Context {
     fn define_names(&mut self) -> Result<(), Diagnostic> {
         self.scheduler.files().into_iter().for_each(|file| self.library.files.note_use(file, &self.configuration));
         self.configurations.push(Arc::clone(&self.scheduler));
+        self.library.with_usage(|usage| usage.configurations.push(self.configuration.clone()));
         self.names.define_configuration(&self.configuration);
         self.names.define_configured_tasks(self.scheduler.tasks(), &self.configuration)
     }
@@ -195,6 +208,7 @@ impl Context {
         }
         let argument = effective_argument(name, argument);
         let argument = argument.as_ref();
+        self.library.with_usage(|usage| usage.note_step(name.text(), argument));
         match super::late_agents::compile(name, argument, self) {
             Some(body) => body,
             None => self.compile_named(name, argument),

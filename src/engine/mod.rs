@@ -14,6 +14,7 @@ mod livelock;
 pub(crate) mod matcher;
 mod measurement;
 mod moves;
+mod mutator;
 mod names;
 mod plane;
 mod registry;
@@ -26,6 +27,7 @@ mod step;
 mod traits;
 mod transcript;
 mod unclaimed;
+mod usage;
 mod violation;
 mod watcher;
 mod window;
@@ -42,6 +44,7 @@ pub(crate) use guard::has_last_panic;
 pub(crate) use guard::{Activity, catch_panic, take_last_panic};
 pub(crate) use measurement::{Figure, Measurement, Plots};
 pub(crate) use moves::{Choice, Dice, Explorable, Fault, Launch, Move, OwnMove, if_possible};
+pub(crate) use mutator::{Mutator, family};
 pub(crate) use names::{Names, WrittenRequest};
 pub(crate) use plane::{
     Arguments, ClusterControl, ControlPlane, Ledger, News, SchedulerControl, SchedulerError, Timing, Wait,
@@ -57,6 +60,7 @@ pub(crate) use step::{Action, Body, Claims, Expectation, Step, StepKind, Syntax}
 pub use traits::{OfferFrom, Question, Refers, Request};
 pub(crate) use transcript::{FEW_MESSAGES, Fate, Message, Notice, Recording, Transcript};
 pub(crate) use unclaimed::Unclaimed;
+pub(crate) use usage::Usage;
 pub(crate) use violation::{Invariant, Violation};
 pub(crate) use watcher::{Asked, Watcher};
 pub(crate) use window::{EarlierAction, Window};

@@ -100,6 +100,11 @@ pub(crate) trait ControlPlane: Any + SchedulerControl + ClusterControl + Timing 
         None
     }
 
+    /// Expectations that hold now, of the state that only this back end has.
+    fn facts(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// What a failure should say of why this task has not been launched, apart from the scheduler's own reason.
     fn obstacles(&self, _task: &str) -> Vec<String> {
         Vec::new()

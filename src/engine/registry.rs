@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::{Activity, AgentSetup, ControlPlane, Declared, Fault, Groups, Recording, StepKind};
 use crate::model::Name;
 use crate::spec::yaml::Yaml;
-use crate::spec::{Diagnostic, Node};
+use crate::spec::{Diagnostic, Files, Node};
 
 /// A kind of control plane. The schedulers that run on it lead to it, so it is listed nowhere else.
 pub(crate) struct BackEnd {
@@ -69,7 +69,7 @@ pub(crate) trait SchedulerKind: Send + Sync {
     fn steps(&self) -> &[Declared];
 
     /// Checks a configuration, and starts nothing. A bare name has an empty map.
-    fn configure(&self, configuration: &Node) -> Result<Arc<dyn Configured>, Diagnostic>;
+    fn configure(&self, configuration: &Node, files: &Files) -> Result<Arc<dyn Configured>, Diagnostic>;
 
     /// A configuration, written so that it means the same in a file anywhere.
     fn portable(&self, configuration: &Node) -> Yaml {

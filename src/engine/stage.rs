@@ -116,6 +116,11 @@ impl Stage {
         (self.plane_mut() as &mut dyn Any).downcast_mut().expect("a step is compiled only for its own back end")
     }
 
+    /// Whether the scheduler declares this question.
+    pub(crate) fn answers<Q: 'static>(&self) -> bool {
+        self.scheduler.steps().iter().any(|step| step.takes::<Q>())
+    }
+
     pub(crate) fn now(&self) -> Duration {
         self.cluster().now()
     }

@@ -89,6 +89,8 @@ pub(crate) struct Transcript {
     pub start: Mark,
     pub violations: Vec<Violation>,
     pub refusal: Option<Refusal>,
+    /// Under `mutate`, what may alter a call before it is recorded.
+    pub mutator: Option<Box<super::Mutator>>,
     calls: [Counter; CallKind::COUNT],
     pub calls_made: u64,
     /// The latest events and calls, and the count of all.

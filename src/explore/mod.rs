@@ -48,6 +48,9 @@ pub(crate) fn explore(
             if options.is_interrupted() { Ok(()) } else { check_coverage(plan, exploration, tally, activity) };
         return Explored { findings, failure: checked.err(), evidence: None };
     };
+    if plan.trial.as_ref().is_some_and(|trial| trial.is_mutant) {
+        return Explored { findings, failure: Some(found.failure.and(|it| it.at(&exploration.span))), evidence: None };
+    }
     let broken = reduce(found, Runner::new(case, plan, exploration, activity), plan, options);
     let saved_in = options.explore.saved_in.as_deref();
     findings.counterexample = Some(script::write(case, plan, exploration, &broken, (seed, run), saved_in));

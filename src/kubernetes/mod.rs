@@ -15,11 +15,11 @@ use scheduler::{Launch, Spares};
 
 use crate::engine::{AgentSetup, BackEnd, Configured, ControlPlane, Declared, Fault, Manual, SchedulerKind, Setup};
 use crate::spec::yaml::Yaml;
-use crate::spec::{Diagnostic, Node};
+use crate::spec::{Diagnostic, Files, Node};
 
 static BACK_END: BackEnd = BackEnd {
     title: "On Kubernetes",
-    summary: "What kubectl does, for the scheduler `kubernetes`. [kubernetes.md](kubernetes.md) is its guide.",
+    summary: "What kubectl does, for the scheduler `kubernetes`. [kubernetes.md](kubernetes.md) describes it.",
     steps: [&crate::steps::SHARED, &steps::OWN],
     check_step,
     complete_agent,
@@ -72,8 +72,11 @@ impl SchedulerKind for Kubernetes {
         &[]
     }
 
-    fn configure(&self, configuration: &Node) -> Result<Arc<dyn Configured>, Diagnostic> {
-        Ok(Arc::new(KubeScheduler { launch: Arc::new(Launch::read(configuration)?), spares: Arc::clone(&self.0) }))
+    fn configure(&self, configuration: &Node, files: &Files) -> Result<Arc<dyn Configured>, Diagnostic> {
+        Ok(Arc::new(KubeScheduler {
+            launch: Arc::new(Launch::read(configuration, files)?),
+            spares: Arc::clone(&self.0),
+        }))
     }
 
     fn portable(&self, configuration: &Node) -> Yaml {

@@ -13,7 +13,7 @@ use crate::engine::{
     Arguments, BackEnd, Configured, Declared, Manual, Question, Request, SchedulerError, SchedulerKind, Schedulers,
 };
 use crate::model::{Driver, Event, Name, Profile, Refusal, Scheduler};
-use crate::spec::{Diagnostic, Node};
+use crate::spec::{Diagnostic, Files, Node};
 
 type WithDriver<S, C> = dyn Fn(&C, &mut dyn Driver) -> Result<S, Refusal> + Send + Sync;
 type WithHandle<S, C> = dyn Fn(&C, Handle) -> Result<S, Refusal> + Send + Sync;
@@ -244,7 +244,7 @@ impl<S: Scheduler, C: DeserializeOwned + Send + Sync + 'static> SchedulerKind fo
         &self.steps
     }
 
-    fn configure(&self, configuration: &Node) -> Result<Arc<dyn Configured>, Diagnostic> {
+    fn configure(&self, configuration: &Node, _: &Files) -> Result<Arc<dyn Configured>, Diagnostic> {
         let configuration: C = configuration.parse()?;
         Ok(Hosted::configured(Prepared {
             profile: (self.profile)(&configuration),

@@ -23,6 +23,7 @@ pub(crate) struct Case {
     pub tags: Vec<Name>,
     pub skip: Option<Name>,
     pub known_failure: Option<Name>,
+    pub trial: Option<Arc<super::Trial>>,
 }
 
 /// Whether `--tag` would read this as one tag.
@@ -75,7 +76,8 @@ impl Case {
         };
         let (skip, known_failure) =
             (reason("skip", "the reason for skipping")?, reason("known_failure", "the reason why it fails")?);
-        Ok(Self { library: Arc::clone(library), document: Arc::clone(document), index, id, tags, skip, known_failure })
+        let (library, document) = (Arc::clone(library), Arc::clone(document));
+        Ok(Self { library, document, index, id, tags, skip, known_failure, trial: None })
     }
 
     /// Tells it from earlier cases of its file that have the same id.

@@ -3,11 +3,13 @@
 mod case;
 mod evidence;
 mod exploration;
+mod facts;
 mod history;
 mod options;
 mod plan;
 mod portable;
 mod trace;
+mod trial;
 mod watchdog;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,10 +19,12 @@ use std::time::Duration;
 pub(crate) use case::{Case, is_tag};
 pub(crate) use evidence::Evidence;
 pub(crate) use exploration::{Exploration, Listed, exploration_schema};
+pub(crate) use facts::Fact;
 pub(crate) use options::{Options, Settings};
 pub(crate) use plan::Plan;
 pub(crate) use portable::{FOLDER, Portable};
 pub(crate) use trace::Trace;
+pub(crate) use trial::{Observed, Trial};
 pub(crate) use watchdog::{Watchdog, hang, locked, spawn};
 
 use crate::engine::{
@@ -52,6 +56,7 @@ pub(crate) struct Play<'a> {
     pub also_wrong: Vec<(usize, Failure)>,
     /// What the scheduler logged before the first step.
     pub start_log: Vec<String>,
+    pub observed: Option<Box<Observed>>,
     /// The actions since the last expectation or wait.
     unchecked: Vec<EarlierAction>,
     /// On real time, the kinds of call that the spec has said were not made, each with the step that said so.
@@ -79,6 +84,7 @@ impl Plan {
         stage.watchers.extend(queues.map(|queues| Box::new(queues) as _));
         stage.plane.cluster_mut().replayed_tasks = self.names.replayed_tasks;
         stage.tolerated.allowed.clone_from(&self.allowed);
+        self.trial.iter().for_each(|trial| trial.prepare(&mut stage, activity));
         stage
     }
 
@@ -108,6 +114,7 @@ impl<'a> Play<'a> {
             mismatches: None,
             also_wrong: Vec::new(),
             start_log: Vec::new(),
+            observed: None,
             unchecked: Vec::new(),
             denied: BTreeMap::new(),
             plan,
@@ -123,6 +130,7 @@ impl<'a> Play<'a> {
             let first = action.map_or(0, |index| index + 1);
             let end = first + steps[first..].iter().take_while(|step| step.expectation().is_some()).count();
             self.window(action, first..end)?;
+            self.observe(end);
             if end == steps.len() {
                 return self.check_nothing_is_held();
             }

@@ -28,6 +28,7 @@ pub(crate) struct Plan {
     /// Where a failure points that comes before the first step.
     pub origin: Span,
     pub tmp: Option<crate::spec::TempDir>,
+    pub trial: Option<Arc<super::Trial>>,
 }
 
 impl Plan {
@@ -130,6 +131,7 @@ impl Plan {
             names: context.names,
             origin,
             tmp: None,
+            trial: case.trial.clone(),
         })
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::figures::Table;
 use super::terminal::plain;
-use super::{faults, plain_errors, printable, step_list};
+use super::{faults, grade, plain_errors, printable, step_list};
 use crate::run::{CaseOutcome, Run, Verdict};
 use crate::spec::Diagnostic;
 
@@ -42,10 +42,14 @@ fn in_workspace(path: &Path) -> PathBuf {
 pub(super) fn annotate(run: &Run, out: &mut impl Write) -> io::Result<()> {
     let bad = run.cases.iter().filter(|case| case.outcome.is_bad());
     let of_cases = bad.flat_map(|case| faults(case).map(|error| (case.id.as_str(), error)));
-    let errors = run.errors.iter().map(|error| ("schedspec", error)).chain(of_cases);
+    let too_low = run.grade.iter().find(|it| it.is_too_low()).map(|it| Diagnostic::new(grade::headline(it)));
+    let errors = run.errors.iter().chain(&too_low).map(|error| ("schedspec", error)).chain(of_cases);
     annotate_as("error", errors, out)?;
     let warnings = run.cases.iter().flat_map(|case| &case.notices).filter(|notice| notice.is_warning);
-    annotate_as("warning", warnings.map(|notice| ("schedspec", &notice.text)), out)?;
+    let survivors = run.grade.as_deref().map(grade::survivors).unwrap_or_default();
+    let outdated = run.grade.iter().flat_map(|grade| &grade.warnings);
+    let warnings = survivors.iter().chain(outdated).chain(warnings.map(|notice| &notice.text));
+    annotate_as("warning", warnings.map(|warning| ("schedspec", warning)), out)?;
     let known = run.cases.iter().filter_map(|case| match &case.outcome {
         CaseOutcome::KnownFailure(reason, _) => {
             Some((&case.id, Diagnostic::new(format!("known failure: {reason}")).at(&case.span)))
@@ -130,6 +134,9 @@ pub(super) fn summarize(run: &Run) -> io::Result<()> {
             }
         }
     });
+    if let Some(grade) = &run.grade {
+        text += &format!("\nMutation: {}.\n{}", grade::headline(grade), fenced(&plain(|it| it.grade(grade))));
+    }
     text.extend(super::figures::tables(run).take(MOST_FAULTS).map(markdown));
     text.extend(run.errors.iter().map(error).chain(cases).take(MOST_FAULTS));
     if let Some(more @ 1..) = (run.errors.len() + bad.count()).checked_sub(MOST_FAULTS) {

@@ -11,7 +11,7 @@ use super::terminal::plain;
 use crate::run::{CaseRecord, Run};
 
 const PAGE: &str = include_str!("html/page.html");
-const STYLE: &str = include_str!("html/page.css");
+pub(super) const STYLE: &str = include_str!("html/page.css");
 const SCRIPT: &str =
     concat!(include_str!("html/picture.js"), include_str!("html/plots.js"), include_str!("html/page.js"));
 
@@ -33,6 +33,9 @@ impl Values {
 }
 
 pub(super) fn write(run: &Run, out: &mut impl Write) -> io::Result<()> {
+    if let Some(grade) = &run.grade {
+        return super::grade::html::write(run, grade, out);
+    }
     let (mut values, mut cases) = (Values::default(), Vec::new());
     for record in &run.cases {
         let mut case = serde_json::to_value(Case::of(record))?;

@@ -25,11 +25,14 @@ pub(super) fn write(run: &Run, out: &mut impl Write) -> io::Result<()> {
         head: Head<'a>,
         #[serde(serialize_with = "one_at_a_time")]
         cases: &'a [CaseRecord],
+        #[serde(skip_serializing_if = "Option::is_none")]
+        mutation: Option<serde_json::Value>,
     }
     fn one_at_a_time<S: Serializer>(cases: &[CaseRecord], to: S) -> Result<S::Ok, S::Error> {
         to.collect_seq(cases.iter().map(Case::of))
     }
-    serde_json::to_writer(&mut *out, &Report { head: Head::of(run), cases: &run.cases })?;
+    let mutation = run.grade.as_deref().map(super::grade::json::of);
+    serde_json::to_writer(&mut *out, &Report { head: Head::of(run), cases: &run.cases, mutation })?;
     writeln!(out)
 }
 
@@ -65,20 +68,20 @@ impl<'a> Head<'a> {
 }
 
 #[derive(Serialize)]
-struct Place<'a> {
+pub(super) struct Place<'a> {
     file: Cow<'a, str>,
     line: usize,
     column: usize,
 }
 
 impl<'a> Place<'a> {
-    fn of(span: &'a Span) -> Self {
+    pub(super) fn of(span: &'a Span) -> Self {
         Self { file: span.path().to_string_lossy(), line: span.line(), column: span.column() }
     }
 }
 
 #[derive(Serialize)]
-struct Error<'a> {
+pub(super) struct Error<'a> {
     message: &'a str,
     place: Option<Place<'a>>,
     related: Vec<Related<'a>>,
@@ -93,7 +96,7 @@ struct Related<'a> {
 }
 
 impl<'a> Error<'a> {
-    fn of(error: &'a Diagnostic) -> Self {
+    pub(super) fn of(error: &'a Diagnostic) -> Self {
         Self {
             message: &error.message,
             place: error.span.as_ref().map(Place::of),

@@ -5,6 +5,7 @@ mod diagnostic;
 mod difference;
 mod figures;
 mod github;
+mod grade;
 #[cfg(feature = "reports")]
 mod html;
 mod json;

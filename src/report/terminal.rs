@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::{Counts, diagnostic, difference, figures, printable};
-use crate::engine::Failure;
+use crate::engine::{Failure, Notice};
 use crate::explore::Findings;
 use crate::model::Period;
 use crate::play::Evidence;
@@ -16,7 +16,7 @@ use crate::spec::Diagnostic;
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 pub(crate) const IDLE: Style = AnsiColor::Yellow.on_default();
-const DIM: Style = Style::new().dimmed();
+pub(super) const DIM: Style = Style::new().dimmed();
 
 pub(crate) struct Terminal<W> {
     pub out: W,
@@ -62,6 +62,13 @@ impl<W: Write> Terminal<W> {
         Ok(())
     }
 
+    pub(super) fn notice(&mut self, notice: &Notice) -> io::Result<()> {
+        if self.shown.insert(notice.text.to_string()) {
+            writeln!(self.out, "{}\n", diagnostic::render_notice(notice, self.colour))?;
+        }
+        Ok(())
+    }
+
     pub(crate) fn case(&mut self, case: &CaseRecord) -> io::Result<()> {
         let (style, word) = match &case.outcome {
             CaseOutcome::Passed => (GOOD, "PASS"),
@@ -103,11 +110,7 @@ impl<W: Write> Terminal<W> {
 
     /// What went wrong in a case, and what its exploration found.
     pub(super) fn explanation(&mut self, case: &CaseRecord) -> io::Result<()> {
-        for notice in &case.notices {
-            if self.shown.insert(notice.text.to_string()) {
-                writeln!(self.out, "{}\n", diagnostic::render_notice(notice, self.colour))?;
-            }
-        }
+        case.notices.iter().try_for_each(|notice| self.notice(notice))?;
         case.findings.iter().try_for_each(|findings| self.findings(findings))?;
         match &case.outcome {
             CaseOutcome::Invalid(errors) => self.errors(errors),

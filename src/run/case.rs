@@ -95,6 +95,7 @@ fn play_once(case: &Case, plan: &Plan, options: &Options, mut play: Play) -> (Ca
     record.measurements = std::mem::take(&mut play.stage.measurements);
     record.notices = std::mem::take(&mut play.stage.plane.transcript_mut().notices);
     record.mismatches = play.mismatches.take().unwrap_or_default();
+    record.observed = play.observed.take();
     record.start_log = std::mem::take(&mut play.start_log);
     for (index, failure) in play.also_wrong.drain(..) {
         record.steps[index].outcome = StepOutcome::Failed;

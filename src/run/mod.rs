@@ -4,6 +4,7 @@
 mod alterations;
 mod case;
 mod discover;
+mod grade;
 mod pool;
 mod record;
 #[cfg(feature = "cli")]
@@ -15,6 +16,7 @@ mod tests;
 use std::path::Path;
 
 pub(crate) use discover::{is_spec, is_yaml};
+pub(crate) use grade::{Grade, Graded, Guard, Line, MutantOutcome, Suggestion, Untried};
 pub(crate) use pool::run_cases;
 pub use record::{CaseOutcome, CaseRecord, Run, StepOutcome, StepRecord, Verdict};
 #[cfg(feature = "cli")]

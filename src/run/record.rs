@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::engine::{Failure, Measurement, Notice, Step, Stop};
 use crate::explore::Findings;
 use crate::model::Name;
-use crate::play::{Case, Evidence, Plan, Played, Trace};
+use crate::play::{Case, Evidence, Observed, Plan, Played, Trace};
 use crate::spec::{Chain, Diagnostic, Span};
 
 /// What happened in a run.
@@ -22,6 +22,8 @@ pub struct Run {
     pub elapsed: Duration,
     /// Whether its cases were only checked, and not played.
     pub(crate) check_only: bool,
+    /// What `mutate` made of the suite.
+    pub(crate) grade: Option<Box<super::Grade>>,
 }
 
 /// The result of a whole run. As a number, it is the command's exit status.
@@ -54,7 +56,7 @@ impl Run {
         let any = |test: fn(&CaseOutcome) -> bool| self.cases.iter().any(|case| test(&case.outcome));
         if !self.errors.is_empty() || any(|outcome| matches!(outcome, CaseOutcome::Invalid(_))) {
             Verdict::Invalid
-        } else if any(CaseOutcome::is_bad) {
+        } else if any(CaseOutcome::is_bad) || self.grade.as_ref().is_some_and(|grade| grade.is_too_low()) {
             Verdict::Failed
         } else if self.interrupted || any(|outcome| matches!(outcome, CaseOutcome::NotRun)) {
             Verdict::Interrupted
@@ -89,6 +91,7 @@ pub struct CaseRecord {
     pub(crate) evidence: Option<Box<Evidence>>,
     pub(crate) trace: Option<Box<Trace>>,
     pub(crate) findings: Option<Box<Findings>>,
+    pub(crate) observed: Option<Box<Observed>>,
     /// Under `Options::survey`, the expectations that did not hold, by step.
     #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub(crate) mismatches: Vec<(usize, Failure)>,
@@ -166,6 +169,7 @@ impl CaseRecord {
             evidence: None,
             trace: None,
             findings: None,
+            observed: None,
             mismatches: Vec::new(),
         }
     }

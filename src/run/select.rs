@@ -81,7 +81,11 @@ impl Shard {
     fn holds(self, case: &Case) -> bool {
         let path = case.span().path();
         let folder = path.to_string_lossy().len() - path.file_name().unwrap_or_default().to_string_lossy().len();
-        stable_hash(&case.id[folder..]) % self.count == self.number - 1
+        self.holds_id(&case.id[folder..])
+    }
+
+    pub(crate) fn holds_id(self, id: &str) -> bool {
+        stable_hash(id) % self.count == self.number - 1
     }
 }
 

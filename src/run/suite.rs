@@ -79,7 +79,7 @@ impl Suite {
     pub(crate) fn run(self, options: &Options, progress: impl FnMut(&[CaseRecord])) -> Run {
         let cases = run_cases(self.cases, options, progress);
         let (interrupted, check_only) = (options.is_interrupted(), options.check_only);
-        Run { cases, errors: self.errors, interrupted, elapsed: self.started.elapsed(), check_only }
+        Run { cases, errors: self.errors, interrupted, elapsed: self.started.elapsed(), check_only, grade: None }
     }
 }
 

@@ -31,6 +31,7 @@ pub(crate) const KEYS: [&str; 15] = [
 ];
 
 /// A spec with all that it extends merged in. Its parameters are not yet replaced.
+#[derive(Clone)]
 pub(crate) struct Document {
     pub root: Node,
     /// As it stands in its own file.
@@ -88,6 +89,14 @@ impl Document {
             self.cases.retain(|row| seen.insert(row.to_yaml()));
             self.case_count = combinations * self.cases.len();
         }
+    }
+
+    /// The same spec with one more step, before the one that is written at this index.
+    pub(crate) fn with_step(&self, at: usize, step: Node) -> Self {
+        let written = self.root.nearest("steps");
+        let mut steps = written.one_or_many().to_vec();
+        steps.insert(at, step);
+        Self { root: self.root.replacing("steps", written.with_items(steps)), ..self.clone() }
     }
 
     pub(crate) fn has_parameter(&self, name: &str) -> bool {

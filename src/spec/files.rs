@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Diagnostic, Node, Source, parse};
+use super::{Diagnostic, Editor, IsEditable, Node, Source, parse};
 
 /// A file that a spec names.
 pub(crate) struct Fragment {
@@ -24,6 +24,8 @@ pub(crate) struct Files {
     named: Mutex<HashMap<PathBuf, (Slot, HashSet<PathBuf>)>>,
     /// Texts that stand in for what is on disk, by canonical path.
     drafts: HashMap<PathBuf, String>,
+    /// Under `mutate`, what the deployed files go through.
+    pub editor: Option<Arc<Editor>>,
 }
 
 /// The path that a node names, relative to the file that it is in.
@@ -46,6 +48,15 @@ impl Files {
     #[cfg(feature = "cli")]
     pub(crate) fn with_drafts(drafts: HashMap<PathBuf, String>) -> Self {
         Self { drafts, ..Self::default() }
+    }
+
+    pub(crate) fn with_editor(editor: Arc<Editor>) -> Self {
+        Self { editor: Some(editor), ..Self::default() }
+    }
+
+    /// A document of a file that the user deploys, as the scheduler is to get it.
+    pub(crate) fn deployed(&self, document: &Node, title: &str, is_editable: IsEditable) -> Node {
+        self.editor.as_ref().map_or_else(|| document.clone(), |editor| editor.edited(document, title, is_editable))
     }
 
     /// A file's text. The error has no place.

@@ -6,6 +6,7 @@ mod diagnostic;
 mod document;
 #[cfg(feature = "cli")]
 pub(crate) mod edit;
+mod editor;
 mod encoding;
 mod files;
 mod include;
@@ -23,6 +24,7 @@ pub(crate) use assignment::Assignment;
 pub(crate) use de::IN_PLACE;
 pub use diagnostic::{Details, Diagnostic};
 pub(crate) use document::{Document, KEYS, merged};
+pub(crate) use editor::{Change, Edit, Editor, IsEditable};
 #[cfg(feature = "replay")]
 pub(crate) use encoding::Encoding;
 pub(crate) use files::{Files, path_named_by};

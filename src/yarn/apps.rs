@@ -237,6 +237,12 @@ impl Plane {
                     Task::new(name, self.cluster.agents()[node].info.name.clone(), units::resources(&resources));
                 let App { queue, asks, .. } = &self.apps.all[app];
                 (task.queue, task.env, task.admitted_earlier) = (Some(queue.clone()), asks[ask].env.clone(), is_exempt);
+                if let Some(mutator) = &mut self.transcript.mutator {
+                    if !mutator.keeps_launch(&task.name, &self.cluster) {
+                        return;
+                    }
+                    mutator.alter_task(&mut task);
+                }
                 self.launch(task, node, container, app);
             }
             ContainerChange::Ended(container) => {
@@ -244,8 +250,10 @@ impl Plane {
                 let record = &self.cluster.tasks()[task];
                 if record.is_active() {
                     self.hosts[record.agent].stopping += &record.resources.total();
-                    self.transcript.log_call(Call::Kill(record.id.as_str().into()), &mut self.cluster);
-                    self.cluster.begin_kill(task);
+                    if self.transcript.mutator.as_mut().is_none_or(|it| it.keeps_kill(&record.id, &self.cluster)) {
+                        self.transcript.log_call(Call::Kill(record.id.as_str().into()), &mut self.cluster);
+                        self.cluster.begin_kill(task);
+                    }
                 }
                 self.apps.all[app].launched -= 1;
                 self.end_if_done(app);

@@ -19,12 +19,12 @@ use crate::adapters::pool::Pool;
 use crate::engine::{AgentSetup, BackEnd, Configured, ControlPlane, Declared, Fault, Manual, SchedulerKind, Setup};
 use crate::schedulers::capacity::steps as capacity;
 use crate::spec::yaml::Yaml;
-use crate::spec::{Diagnostic, Node};
+use crate::spec::{Diagnostic, Files, Node};
 use crate::steps::{queues as shared, work};
 
 static BACK_END: BackEnd = BackEnd {
     title: "On YARN",
-    summary: "Heartbeats and refreshes, for the scheduler `yarn`. [yarn.md](yarn.md) is its guide.",
+    summary: "Heartbeats and refreshes, for the scheduler `yarn`. [yarn.md](yarn.md) describes it.",
     steps: [&crate::steps::SHARED, &steps::OWN],
     check_step,
     complete_agent,
@@ -103,9 +103,9 @@ impl SchedulerKind for Yarn {
         &*DECLARED
     }
 
-    fn configure(&self, configuration: &Node) -> Result<Arc<dyn Configured>, Diagnostic> {
+    fn configure(&self, configuration: &Node, files: &Files) -> Result<Arc<dyn Configured>, Diagnostic> {
         Ok(Arc::new(CapacityScheduler {
-            config: Arc::new(config::Config::read(configuration)?),
+            config: Arc::new(config::Config::read(configuration, files)?),
             jvms: Arc::clone(&self.0),
         }))
     }

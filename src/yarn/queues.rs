@@ -37,7 +37,8 @@ impl Plane {
     }
 
     pub(super) fn settings_of(&mut self, layers: &Layers) -> Answer<Settings> {
-        let given = self.given_by(layers)?;
+        let mut given = self.given_by(layers)?;
+        self.scheduler.config.editor.iter().for_each(|editor| super::config::edit(editor, layers, &mut given));
         Ok(review(layers, &given, &mut self.transcript.notices)?)
     }
 

@@ -47,8 +47,9 @@ fn every_command_and_its_options_exist() {
 #[test]
 fn every_option_on_the_page_of_the_command_exists() {
     let project = Project::empty();
-    let help =
-        ["run", "explore", "steps", "init"].map(|command| project.run(&[command, "--help"]).exits(0).text).concat();
+    let help = ["run", "explore", "mutate", "steps", "init"]
+        .map(|command| project.run(&[command, "--help"]).exits(0).text)
+        .concat();
     let mut count = 0;
     for (_, words) in phrases().iter().filter(|(page, words)| page == "docs/cli.md" && words[0].starts_with("--")) {
         assert!(has_option(&help, &words[0]), "there is no option {}", words[0]);

@@ -27,7 +27,7 @@ use crate::engine::{BackEnd, Clock, Configured, Declared, Manual, SchedulerError
 use crate::master::{Hosted, Instance, Launcher, MASTER};
 use crate::model::{Driver, Period, Profile};
 use crate::spec::yaml::Yaml;
-use crate::spec::{Diagnostic, Node};
+use crate::spec::{Diagnostic, Files, Node};
 
 /// An unmodified framework that speaks the Mesos v1 HTTP API, in JSON or protobuf.
 #[derive(Deserialize, JsonSchema)]
@@ -92,7 +92,7 @@ impl SchedulerKind for Mesos {
         steps::portable(name, argument)
     }
 
-    fn configure(&self, node: &Node) -> Result<Arc<dyn Configured>, Diagnostic> {
+    fn configure(&self, node: &Node, _: &Files) -> Result<Arc<dyn Configured>, Diagnostic> {
         let (program, given) = Program::read::<Configuration>(node)?;
         let or = |time: Option<Period>, millis| time.map_or(Duration::from_millis(millis), |time| time.0);
         let waits = Waits {

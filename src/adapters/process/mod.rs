@@ -24,7 +24,7 @@ use crate::engine::{BackEnd, Configured, Declared, Manual, SchedulerError, Sched
 use crate::master::{Hosted, Instance, Launcher, MASTER};
 use crate::model::{Driver, Name, Period, Profile};
 use crate::spec::yaml::Yaml;
-use crate::spec::{Diagnostic, Node};
+use crate::spec::{Diagnostic, Files, Node};
 
 /// A program in any language that speaks JSON lines on its standard input and output.
 #[derive(Deserialize, JsonSchema)]
@@ -81,7 +81,7 @@ impl SchedulerKind for Process {
         program::portable(configuration)
     }
 
-    fn configure(&self, node: &Node) -> Result<Arc<dyn Configured>, Diagnostic> {
+    fn configure(&self, node: &Node, _: &Files) -> Result<Arc<dyn Configured>, Diagnostic> {
         let (program, Configuration { config, profile, tasks, timeout, .. }) = Program::read(node)?;
         let (steps, codecs) = node.get("declares").map(declares::read).transpose()?.unwrap_or_default();
         let timeout = timeout.unwrap_or(Period::seconds(10)).0;

@@ -192,6 +192,11 @@ impl Declared {
         Body::action(ask)
     }
 
+    /// Whether its answer is a struct.
+    pub(crate) fn has_answer_fields(&self) -> bool {
+        matches!(self.shapes().1, Shape::Fields(_))
+    }
+
     pub(super) fn has_key(&self, key: &str) -> bool {
         self.shapes().0.fields().iter().any(|field| field.name == key)
     }

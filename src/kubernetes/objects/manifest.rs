@@ -85,7 +85,7 @@ impl Reader<'_> {
         if let Some(items) = node.items() {
             return items.iter().try_for_each(|item| self.take(item));
         } else if node.entries().is_some() {
-            return self.object(node);
+            return self.object(node, false);
         }
         let path = spec::path_named_by(node)?;
         let is_manifest = |file: &Path| {
@@ -111,15 +111,15 @@ impl Reader<'_> {
         }
         documents
             .iter()
-            .try_for_each(|it| self.object(it).map_err(|error| error.with_related(&node.span, "applied here")))
+            .try_for_each(|it| self.object(it, true).map_err(|error| error.with_related(&node.span, "applied here")))
     }
 
-    fn object(&mut self, node: &Node) -> Result<(), Diagnostic> {
+    fn object(&mut self, node: &Node, is_in_file: bool) -> Result<(), Diagnostic> {
         node.expect_entries("a Kubernetes object")?;
         let field = |key| node.get(key).ok_or_else(|| node.error(format!("the key `{key}` is missing")));
         let (kind, version) = (field("kind")?, field("apiVersion")?);
         if let Some(items) = node.get("items").filter(|_| kind.text().ends_with("List")) {
-            return items.items().unwrap_or_default().iter().try_for_each(|item| self.object(item));
+            return items.items().unwrap_or_default().iter().try_for_each(|item| self.object(item, is_in_file));
         }
         let hook = node.get("metadata").and_then(|it| it.get("annotations")?.get("helm.sh/hook"));
         if hook.is_some_and(|hook| hook.text().split(',').any(|it| it.trim().starts_with("test"))) {
@@ -127,6 +127,9 @@ impl Reader<'_> {
         } else if self.skip.iter().any(|skipped| skipped.eq_ignore_ascii_case(kind.text())) {
             self.read.passed_over.insert(kind.text().into());
         } else if let Some(kind) = imitated(node, kind, version)? {
+            let title = format!("{}/{} ", kind.name(), node.nearest("metadata").nearest("name").text());
+            let deployed = is_in_file.then(|| self.files.deployed(node, &title, super::placement::fields_of(kind)));
+            let node = deployed.as_ref().unwrap_or(node);
             let json = self.complete(kind, node, typed(kind, node)?)?;
             self.read.objects.push(Object { kind, json, written: node.clone() });
         } else {

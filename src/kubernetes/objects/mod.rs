@@ -4,6 +4,7 @@ pub(super) mod admission;
 mod kind;
 pub(super) mod manifest;
 pub(super) mod matching;
+mod placement;
 pub(super) mod quantity;
 mod scalars;
 pub(super) mod validation;

@@ -18,6 +18,16 @@ use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Files, Node, path_named_by};
 
 const KIND: &str = "KubeSchedulerConfiguration";
+/// The keys of a configuration that get the same value whatever a file says.
+const SET_HERE: [&str; 7] = [
+    "apiVersion",
+    "kind",
+    "clientConnection",
+    "leaderElection",
+    "parallelism",
+    "podInitialBackoffSeconds",
+    "podMaxBackoffSeconds",
+];
 const MOST_SEEDS: usize = 1000;
 /// With this gate on, a pod would leave its back-off whenever the scheduler is idle. It exists from 1.33.
 pub(super) const BACKOFF_GATE: &str = "SchedulerPopFromBackoffQ";
@@ -65,9 +75,10 @@ fn check_addresses(key: &str, node: &Node) -> Result<(), Diagnostic> {
 }
 
 /// The KubeSchedulerConfiguration, from its file if it has one.
-fn configuration(node: &Node) -> Result<Node, Diagnostic> {
+fn configuration(node: &Node, files: &Files) -> Result<Node, Diagnostic> {
+    let is_editable = |keys: &[&str]| keys.first().is_some_and(|key| !SET_HERE.contains(key));
     let given = match node.get("config").filter(|it| !it.is_null()) {
-        Some(file) if file.scalar().is_some() => Files::default().open(file)?.root.clone(),
+        Some(file) if file.scalar().is_some() => files.deployed(&files.open(file)?.root, "", is_editable),
         Some(written) => written.clone(),
         None => node.with_entries([]),
     };
@@ -85,7 +96,7 @@ impl Launch {
         schema
     }
 
-    pub(crate) fn read(node: &Node) -> Result<Self, Diagnostic> {
+    pub(crate) fn read(node: &Node, files: &Files) -> Result<Self, Diagnostic> {
         let default = (node.with_text("command"), node.with_items([node.with_text("kube-scheduler")]));
         let entries = node.expect_entries("a map")?.iter().cloned();
         let node = node.with_entries(entries.chain(node.get("command").is_none().then_some(default)));
@@ -101,7 +112,7 @@ impl Launch {
                 return Err(error.with_help("leave it out; a configuration goes under `config`"));
             }
         }
-        let given = configuration(&node)?;
+        let given = configuration(&node, files)?;
         check_addresses("", &given)?;
         let mut configuration =
             serde_json::to_value(given.to_yaml()).map_err(|error| given.error(error.to_string()))?;
@@ -118,7 +129,7 @@ impl Launch {
     pub(crate) fn portable(node: &Node) -> Yaml {
         let mut written =
             if node.get("command").is_some() { program::portable(node) } else { node.to_yaml_as_written() };
-        if let (Some(file), Ok(read)) = (written.get_mut("config"), configuration(node)) {
+        if let (Some(file), Ok(read)) = (written.get_mut("config"), configuration(node, &Files::default())) {
             *file = read.to_yaml_as_written();
         }
         written

@@ -4,9 +4,10 @@ use hyper::StatusCode;
 use serde_json::Value as Json;
 
 use super::{Removal, State, Weight};
-use crate::engine::Invariant;
-use crate::kubernetes::objects::{Fields, Key, Kind, key, merge, task_name};
-use crate::model::{Call, Task};
+use crate::cluster::{AgentState, Presence};
+use crate::engine::{Invariant, Mutator};
+use crate::kubernetes::objects::{Fields, Key, Kind, key, merge, quantity, task_name};
+use crate::model::{Call, Name, Task};
 
 pub(crate) enum Write {
     Bind {
@@ -40,6 +41,7 @@ fn patch(object: &mut Json, mut patch: Json) {
 impl State {
     pub(crate) fn write(&mut self, kind: Kind, object: &Key, write: Write) -> Result<(), StatusCode> {
         self.store.get(kind, object).ok_or(StatusCode::NOT_FOUND)?;
+        let Some(write) = self.mutated(kind, object, write) else { return Ok(()) };
         match (kind, write) {
             (Kind::Pod, Write::Bind { node }) => return self.bind(object, &node),
             (Kind::Pod, Write::Delete) if self.is_live(object) => {
@@ -64,6 +66,25 @@ impl State {
             _ => return Err(StatusCode::METHOD_NOT_ALLOWED),
         }
         Ok(())
+    }
+
+    /// The write as the active mutant would have made it, if at all.
+    fn mutated(&mut self, kind: Kind, object: &Key, write: Write) -> Option<Write> {
+        let Some(mutator) = self.transcript.mutator.as_mut().filter(|_| kind == Kind::Pod) else { return Some(write) };
+        let (name, cluster) = (Name::from(task_name(object)), &self.cluster);
+        let Write::Bind { node } = write else {
+            return (!matches!(write, Write::Delete) || mutator.keeps_kill(&name, cluster)).then_some(write);
+        };
+        let find = || {
+            let needs = quantity::to_resources(&quantity::of_pod(&self.store.get(kind, object)?["spec"], "requests"));
+            let has_room = |(agent, host): &(&AgentState, &super::nodes::Host)| {
+                agent.presence == Presence::Up && agent.info.total.without(&host.used).contains(&needs)
+            };
+            let nodes = cluster.agents().iter().zip(&self.hosts).take(Mutator::SAMPLE);
+            nodes.filter(has_room).map(|(agent, _)| agent.info.name.clone()).find(|other| *other != node)
+        };
+        let node = mutator.other_agent(&name, find).map_or(node, Into::into);
+        mutator.keeps_launch(&name, cluster).then_some(Write::Bind { node })
     }
 
     fn bind(&mut self, pod: &Key, node: &str) -> Result<(), StatusCode> {

@@ -3,6 +3,7 @@
 mod armed;
 mod driver;
 mod log;
+mod mutation;
 mod plane;
 mod unanswered;
 mod wire;

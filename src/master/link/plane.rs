@@ -55,6 +55,11 @@ impl ControlPlane for Link {
         unclaimed.released = master.released.iter(marks).cloned().collect();
     }
 
+    fn facts(&self) -> Vec<String> {
+        let suppressed = format!("expect_suppressed: {}", self.master.is_suppressed());
+        self.master.profile().takes_offers.then_some(suppressed).into_iter().collect()
+    }
+
     fn obstacles(&self, task: &str) -> Vec<String> {
         let launch = self.calls.launches_not_arrived.get(task).and_then(|(time, fate)| match fate {
             Fate::Held if self.wire.holds_calls.is_none() => None,

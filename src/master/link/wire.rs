@@ -43,10 +43,15 @@ impl Link {
             return;
         }
         let calls = std::mem::take(&mut self.state.borrow_mut().calls);
-        for call in calls {
-            let fate = self.send(&call);
-            self.transcript.log(&self.master.cluster, Message::Call(call, fate));
+        match self.transcript.mutator {
+            Some(_) => self.send_mutated(calls),
+            None => calls.into_iter().for_each(|call| self.send_and_log(call)),
         }
+    }
+
+    pub(super) fn send_and_log(&mut self, call: Call) {
+        let fate = self.send(&call);
+        self.transcript.log(&self.master.cluster, Message::Call(call, fate));
     }
 
     fn send(&mut self, call: &Call) -> Fate {
@@ -152,8 +157,10 @@ impl Link {
             _ => {}
         }
         let outcome = self.enter(|instance, driver| instance.deliver(&event, driver));
+        let added = self.added_kill(&event);
         self.transcript.log(&self.master.cluster, Message::Event(event));
         self.collect_calls();
+        added.into_iter().for_each(|call| self.send_and_log(call));
         if let Some(call) = acknowledgement.filter(|_| !self.state.borrow().crashed) {
             self.send(&call);
         }

@@ -46,10 +46,20 @@ impl Master {
         }
     }
 
+    /// Lets a launch that a mutant adds go straight onto its agent, as if through an offer of its own.
+    pub(crate) fn make_room_for(&mut self, task: &Task) {
+        self.has_added_launch = true;
+        if let Some(agent) = self.cluster.agent_named(&task.agent)
+            && !self.hosts[agent].idle.contains(&task.resources)
+        {
+            self.rescind_offers_of(agent);
+        }
+    }
+
     pub(super) fn launch_directly(&mut self, task: &Task, heard: Heard) {
-        let agent = self.cluster.agent_named(&task.agent);
+        let (agent, is_added) = (self.cluster.agent_named(&task.agent), std::mem::take(&mut self.has_added_launch));
         let violation = match agent.map(|agent| (agent, &self.cluster.agents()[agent])) {
-            _ if self.profile().takes_offers => invalid(
+            _ if self.profile().takes_offers && !is_added => invalid(
                 format!("task {} was launched without an offer", task.name),
                 "accept an offer, or say in the scheduler's profile that it takes none",
             ),

@@ -56,6 +56,7 @@ pub(crate) struct Master {
     pub reserved: Log<(AgentIndex, Lot)>,
     /// Those that were undone or destroyed.
     pub released: Log<(AgentIndex, Lot)>,
+    has_added_launch: bool,
     updates_made: u64,
     events_sent: u64,
     events: VecDeque<(u64, Event)>,

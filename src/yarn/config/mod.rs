@@ -1,5 +1,6 @@
 //! What a spec says of the scheduler: the files, the keys that go over them, and where Hadoop is.
 
+mod edits;
 mod formats;
 mod keys;
 mod review;
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub(super) use edits::edit;
 pub(super) use formats::Source;
 pub(super) use review::{Given, review};
 use schemars::JsonSchema;
@@ -19,7 +21,7 @@ use crate::engine::NameList;
 use crate::engine::matcher::schema_of;
 use crate::model::{Name, Period};
 use crate::spec::yaml::Yaml;
-use crate::spec::{Diagnostic, Node, path_named_by};
+use crate::spec::{Diagnostic, Editor, Files, Node, path_named_by};
 
 /// What every key of the CapacityScheduler begins with.
 pub(super) const PREFIX: &str = "yarn.scheduler.capacity.";
@@ -92,6 +94,7 @@ pub(super) struct Config {
     pub classpath: Vec<PathBuf>,
     pub non_exclusive_labels: Vec<Name>,
     pub timeout: Duration,
+    pub editor: Option<std::sync::Arc<Editor>>,
 }
 
 impl Config {
@@ -99,7 +102,7 @@ impl Config {
         schema_of::<Written>()
     }
 
-    pub(super) fn read(node: &Node) -> Result<Self, Diagnostic> {
+    pub(super) fn read(node: &Node, files: &Files) -> Result<Self, Diagnostic> {
         let Written { non_exclusive_labels, timeout, .. } = node.parse()?;
         let classpath = node
             .get("classpath")
@@ -108,7 +111,7 @@ impl Config {
             .map(path_named_by)
             .collect::<Result<_, _>>()?;
         let timeout = timeout.unwrap_or(Period::seconds(60)).0;
-        Ok(Self { layers: Layers::read(node)?, classpath, non_exclusive_labels, timeout })
+        Ok(Self { layers: Layers::read(node)?, classpath, non_exclusive_labels, timeout, editor: files.editor.clone() })
     }
 }
 

@@ -55,12 +55,12 @@ const OVERRIDDEN: [(&str, &str); 16] = [
 /// A setting as Hadoop's reader gives it.
 #[derive(Deserialize)]
 pub(crate) struct Given {
-    value: String,
+    pub(super) value: String,
     /// The name of a source, or `set`.
     pub source: String,
 }
 
-fn is_passed_on(key: &str) -> bool {
+pub(super) fn is_passed_on(key: &str) -> bool {
     PASSED_ON.iter().any(|start| key.starts_with(start)) && OVERRIDDEN.iter().all(|(known, _)| *known != key)
 }
 
