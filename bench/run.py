@@ -15,6 +15,7 @@ import limits
 import shapes
 from dask_example import dask
 from measuring import ROOT, SCHEDSPEC, Cost, Fill, cost_of, filled, measure, row, table, written
+from thinning import thinning
 from workloads import workloads
 
 from adapters import adapters
@@ -140,7 +141,7 @@ def explore() -> None:
 
 
 def main() -> None:
-    every = (peer, scale, other_shapes, at_limits, ways, explore, adapters, kubernetes, yarn, workloads, dask)
+    every = (peer, scale, other_shapes, at_limits, ways, explore, adapters, kubernetes, yarn, workloads, dask, thinning)
     tables = {each.__name__: each for each in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=tables, action="append", help="print just this table")

@@ -11,7 +11,8 @@ use std::time::Instant;
 use libtest_mimic::{Arguments, Completion, Trial};
 
 use crate::engine::{Library, Schedulers};
-use crate::play::{Case, Options, locked};
+use crate::lock::locked;
+use crate::play::{Case, Options};
 use crate::report::terminal::plain;
 use crate::report::{Destinations, Format, plain_errors, printable};
 use crate::run::{CaseOutcome, CaseRecord, Run, Suite, Verdict, all_skipped, run_cases};
@@ -31,9 +32,7 @@ use crate::spec::Diagnostic;
 pub fn harness(schedulers: impl Into<Schedulers>, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> ExitCode {
     let ((arguments, filters), started, schedulers) = (read_arguments(), Instant::now(), schedulers.into());
     let paths: Vec<_> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
-    let (mut suite, mut faults) = load(schedulers.clone(), &arguments, paths);
-    let is_named = |id: &str, filter: &String| if arguments.exact { id == filter } else { id.contains(filter) };
-    suite.cases.retain(|case| filters.is_empty() || filters.iter().any(|filter| is_named(&case.id, filter)));
+    let (mut suite, mut faults) = load(schedulers.clone(), &arguments, &filters, paths);
     let nextest_test = arguments.filter.as_deref().filter(|_| env::var_os("NEXTEST").is_some());
     let mut reports = if arguments.list { Destinations::default() } else { asked_reports(nextest_test) };
     let mut report_errors = reports.prepare(&suite);
@@ -90,8 +89,13 @@ fn read_arguments() -> (Arguments, Vec<String>) {
     (Arguments::from_iter(options.into_iter().chain(only)), filters)
 }
 
-/// The suite, and what is wrong with the parameters that are set.
-fn load(schedulers: Schedulers, arguments: &Arguments, paths: Vec<PathBuf>) -> (Suite, Vec<Diagnostic>) {
+/// The cases that several filters leave, and what is wrong with the parameters that are set.
+fn load(
+    schedulers: Schedulers,
+    arguments: &Arguments,
+    filters: &[String],
+    paths: Vec<PathBuf>,
+) -> (Suite, Vec<Diagnostic>) {
     let (mut library, mut errors) = (Library::new(schedulers), Vec::new());
     for text in env::var("SCHEDSPEC_SET").unwrap_or_default().split(';').filter(|text| !text.trim().is_empty()) {
         match text.parse() {
@@ -101,7 +105,9 @@ fn load(schedulers: Schedulers, arguments: &Arguments, paths: Vec<PathBuf>) -> (
     }
     // A parameter that is set may be another file's.
     let file = only_file(arguments, &paths).filter(|_| library.assignments.is_empty());
-    let suite = Suite::load_from(&Arc::new(library), &file.map_or(paths, |file| vec![file]));
+    let mut suite = Suite::load_from(&Arc::new(library), &file.map_or(paths, |file| vec![file]));
+    let is_named = |id: &str, filter: &String| if arguments.exact { id == filter } else { id.contains(filter) };
+    suite.cases.retain(|case| filters.is_empty() || filters.iter().any(|filter| is_named(&case.id, filter)));
     errors.extend(suite.idle_assignments(|case| arguments.exact || is_selected(arguments, case)));
     (suite, errors)
 }

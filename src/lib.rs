@@ -21,6 +21,7 @@ mod explore;
 mod harness;
 #[cfg(all(feature = "kubernetes", unix))]
 mod kubernetes;
+mod lock;
 mod master;
 mod model;
 #[cfg(feature = "cli")]

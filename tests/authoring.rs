@@ -28,8 +28,9 @@ fn documents(yaml: &str) -> Vec<Json> {
 #[test]
 fn the_schema_accepts_every_spec() {
     let validator = validator(&[&format!("{ROOT}/specs")]);
-    let mut faults = Vec::new();
-    for file in files_in("specs", "yaml") {
+    let (mut faults, files) = (Vec::new(), files_in("specs", "yaml"));
+    assert!(files.len() > 50, "only {} specs were found", files.len());
+    for file in files {
         for document in documents(&std::fs::read_to_string(&file).unwrap()) {
             let errors = validator.iter_errors(&document);
             faults.extend(errors.map(|error| format!("{}: {}: {error}", file.display(), error.instance_path())));

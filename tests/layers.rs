@@ -6,7 +6,7 @@ use walkdir::WalkDir;
 
 /// Each module of `src` may use only those on earlier lines. Those on one line do not use each other.
 const LAYERS: [&[&str]; 14] = [
-    &["model"],
+    &["model", "lock"],
     &["spec", "cluster"],
     &["engine"],
     &["steps"],
@@ -32,7 +32,9 @@ fn sources(module: &str) -> Vec<(String, String)> {
         let text = fs::read_to_string(path).unwrap();
         text.lines().filter(|line| !line.trim_start().starts_with("//")).collect::<Vec<_>>().join("\n")
     };
-    files.map(|path| (path.clone(), code(&path))).collect()
+    let sources: Vec<_> = files.map(|path| (path.clone(), code(&path))).collect();
+    assert!(!sources.is_empty(), "there is no module {module}");
+    sources
 }
 
 #[test]
@@ -48,6 +50,8 @@ fn imports_point_down() {
     for (level, modules) in LAYERS.iter().enumerate() {
         for module in *modules {
             for (path, code) in sources(module) {
+                let mut groups = code.split("crate::{").skip(1).filter_map(|rest| rest.split(';').next());
+                assert!(!groups.any(|group| group.contains("::")), "{path} groups modules, which hides their layers");
                 for above in LAYERS[level..].concat().into_iter().filter(|other| other != module) {
                     assert!(!code.contains(&format!("crate::{above}:")), "{path} uses {above}");
                 }

@@ -144,6 +144,9 @@ pub(super) struct MutateArguments {
     /// Exit with 1 if the specs catch less than this share of the mutants, such as 80%.
     #[arg(long, value_name = "SHARE", value_parser = share)]
     pub min: Option<Fraction>,
+    /// Try only the mutants of one kind.
+    #[arg(long, value_enum, value_name = "KIND")]
+    pub only: Option<crate::mutate::Kind>,
     #[command(flatten)]
     pub common: Common,
 }

@@ -7,15 +7,15 @@ use std::time::Instant;
 use super::arguments::MutateArguments;
 use super::screen::Progress;
 use super::session::Session;
-use crate::mutate::{self, Accepted};
+use crate::mutate::{self, Accepted, Choice};
 use crate::run::Verdict;
 use crate::spec::Diagnostic;
 
 pub(super) fn mutate(mut session: Session, arguments: &MutateArguments) -> Verdict {
     // A mutant is caught by any case, so the shard divides the mutants and not the cases.
-    let (started, shard) = (Instant::now(), session.selection.shard.take());
+    let (started, choice) = (Instant::now(), Choice { shard: session.selection.shard.take(), only: arguments.only });
     let mut suite = session.load();
-    let is_whole_suite = session.selection.apply(&mut suite).is_empty() && shard.is_none();
+    let is_whole_suite = session.selection.apply(&mut suite).is_empty() && choice.is_all();
     let unwritable = session.reports.prepare(&suite);
     suite.errors.extend(unwritable);
     let mut accepted =
@@ -35,11 +35,16 @@ pub(super) fn mutate(mut session: Session, arguments: &MutateArguments) -> Verdi
 
     if run.verdict() == Verdict::Passed {
         let show = |done: &Arc<AtomicU64>, total, unit: &str| Box::new(Progress::start(done, Some(total), unit)) as _;
-        let mut grade = mutate::grade((&cases, &run.cases), &accepted, shard, &session.options, &show);
+        let mut grade = mutate::grade((&cases, &run.cases), &accepted, &choice, &session.options, &show);
         (grade.min, run.interrupted) = (arguments.min, session.options.is_interrupted());
-        if !run.interrupted && shard.is_none() && grade.score().is_none() && grade.count(|it| it.is_accepted()) == 0 {
+        if !run.interrupted
+            && choice.shard.is_none()
+            && grade.score().is_none()
+            && grade.count(|it| it.is_accepted()) == 0
+        {
             let error = Diagnostic::new("no mutant changes anything in these specs, so there is nothing to grade");
-            run.errors.push(error.with_help("select a spec in which the scheduler launches a task, or answers"));
+            run.errors
+                .push(error.with_help("select a spec that deploys a file, or in which the scheduler launches a task"));
         }
         run.grade = (!run.interrupted).then(|| Box::new(grade));
     } else if run.cases.iter().any(|case| case.outcome.is_bad()) {

@@ -141,18 +141,26 @@ fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
 }
 
 pub(super) fn markdown(schedulers: &Schedulers) -> String {
-    let (sections, mut parts) = (sections(schedulers, &Steps::default()), vec![INTRODUCTION.to_owned()]);
-    let contents = sections.iter().map(|Section { name, steps, .. }| {
-        let steps: Vec<_> = steps.iter().map(|step| format!("[`{0}`](#{0})", step.name)).collect();
-        format!("| [{name}](#{}) | {} |\n", name.to_lowercase().replace(' ', "-"), steps.join(", "))
-    });
-    parts.push("| Scheduler | Steps |\n|---|---|\n".to_owned() + &contents.collect::<String>());
-    let mut shown = foldhash::HashSet::default();
-    for section in &sections {
-        parts.push(Style::Markdown.scheduler(format!("## {}", section.name), section.manual));
-        let steps = section.steps.iter().map(|step| Style::Markdown.step(format!("### {}", step.name), step));
-        parts.extend(steps.filter(|text| shown.insert(text.clone())));
+    let (mut contents, mut parts) = ("| Scheduler | Steps |\n|---|---|\n".to_owned(), Vec::new());
+    // A step that reads the same in two sections stands once. Headings that repeat are numbered in their anchors.
+    let (mut anchors, mut headings) = (foldhash::HashMap::default(), foldhash::HashMap::<_, usize>::default());
+    for Section { name, manual, steps } in sections(schedulers, &Steps::default()) {
+        parts.push(Style::Markdown.scheduler(format!("## {name}"), manual));
+        let link = |step: &Syntax| {
+            let anchor =
+                anchors.entry(Style::Markdown.step(format!("### {}", step.name), step)).or_insert_with_key(|text| {
+                    parts.push(text.clone());
+                    match *headings.entry(step.name.clone()).and_modify(|earlier| *earlier += 1).or_default() {
+                        0 => step.name.to_string(),
+                        earlier => format!("{}-{earlier}", step.name),
+                    }
+                });
+            format!("[`{}`](#{anchor})", step.name)
+        };
+        let links: Vec<_> = steps.iter().map(link).collect();
+        contents += &format!("| [{name}](#{}) | {} |\n", name.to_lowercase().replace(' ', "-"), links.join(", "));
     }
+    parts.splice(..0, [INTRODUCTION.to_owned(), contents]);
     paragraphs(parts)
 }
 

@@ -1,9 +1,10 @@
 //! Compiling steps, with what the spec has said so far.
 
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::{Body, Configured, Groups, Names, OptionalRequest, Recording, SchedulerKind, Schedulers, Step, Usage};
+use crate::lock::locked;
 use crate::spec::yaml::Yaml;
 use crate::spec::{Chain, Diagnostic, Files, Kind, Node, merged};
 
@@ -43,7 +44,7 @@ impl Library {
 
     pub(crate) fn with_usage(&self, work: impl FnOnce(&mut Usage)) {
         if let Some(usage) = &self.usage {
-            work(&mut usage.lock().unwrap_or_else(PoisonError::into_inner));
+            work(&mut locked(usage));
         }
     }
 }

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use super::attempt::{Broken, Mover, Phase, Runner};
 use super::chooser::Chooser;
 use crate::engine::{Activity, ControlPlane, Failure, Fault, Move, Stage};
-use crate::play::{Case, Exploration, Options, Plan, Watchdog, hang, locked, spawn};
+use crate::lock::locked;
+use crate::play::{Case, Exploration, Options, Plan, Watchdog, hang, spawn};
 
 /// What a stretch of runs came to.
 #[derive(Default)]

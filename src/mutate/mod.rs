@@ -26,6 +26,32 @@ pub(crate) fn observe(case: &mut Case) {
     case.trial = Some(Arc::new(Trial::default()));
 }
 
+/// The two kinds of mutant.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Kind {
+    /// Edits of the files that the specs deploy.
+    Files,
+    /// Changes to the scheduler's calls and answers.
+    Behaviour,
+}
+
+/// Which of the mutants are tried.
+pub(crate) struct Choice {
+    pub shard: Option<Shard>,
+    pub only: Option<Kind>,
+}
+
+impl Choice {
+    pub(crate) fn is_all(&self) -> bool {
+        self.shard.is_none() && self.only.is_none()
+    }
+
+    fn holds(&self, mutant: &Mutant) -> bool {
+        self.shard.is_none_or(|shard| shard.holds_id(&mutant.id))
+            && self.only.is_none_or(|kind| (kind == Kind::Files) == mutant.edit.is_some())
+    }
+}
+
 /// Starts to show a part of the work, given its length and its unit. It is shown until what is returned is dropped.
 pub(crate) type ShowProgress<'a> = &'a dyn Fn(&Arc<AtomicU64>, u64, &str) -> Box<dyn std::any::Any>;
 
@@ -42,7 +68,7 @@ struct Grader<'a> {
 pub(crate) fn grade(
     (cases, records): (&[Case], &[CaseRecord]),
     accepted: &Accepted,
-    shard: Option<Shard>,
+    choice: &Choice,
     options: &Options,
     show: ShowProgress,
 ) -> Grade {
@@ -54,9 +80,9 @@ pub(crate) fn grade(
         show,
     };
     let mut mutants = grader.find_mutants();
-    mutants.retain(|mutant| shard.is_none_or(|shard| shard.holds_id(&mutant.id)));
+    mutants.retain(|mutant| choice.holds(mutant));
     let mut results = grader.try_mutants(&mutants);
-    let never_failed = shard.is_none().then(|| grader.never_failed(&mutants, &results));
+    let never_failed = choice.is_all().then(|| grader.never_failed(&mutants, &results));
     for (mutant, result) in mutants.iter().zip(&mut results).filter(|(_, result)| result.outcome.is_survivor()) {
         accepted
             .reason(&mutant.id)

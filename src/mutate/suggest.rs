@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::trials::{Tried, failed_places};
 use super::{Grader, Mutant};
-use crate::play::{Case, Fact, Trial};
+use crate::play::{Case, Fact, Options, Trial};
 use crate::run::{CaseOutcome, CaseRecord, MutantOutcome, Suggestion, run_cases};
-use crate::spec::{Node, Source, escape_parameters, parse};
+use crate::spec::{Edit, Node, Source, escape_parameters, parse};
 
 /// How many cases are looked into for a survivor, and how many expectations are tried in each.
 const MOST_CASES: usize = 4;
@@ -32,10 +32,28 @@ fn written_before(fact: &Fact, written: &[Node], record: &CaseRecord) -> Option<
     written.iter().position(|node| node.span.holds(step.chain.iter().last().unwrap_or(&step.span)))
 }
 
+/// The lowest says most directly what the mutant has changed.
+fn rank(fact: &Fact, mutant: &Mutant) -> u8 {
+    let states_share = |edit: &Edit| {
+        let of_queue = fact.text.strip_prefix("expect_queue: {queue: ").and_then(|rest| rest.split_once(", "));
+        of_queue.is_some_and(|(queue, field)| {
+            let leaf = queue.rsplit('.').next().unwrap_or(queue);
+            edit.key.split('.').any(|part| part == leaf) && field.trim_start_matches("max_").starts_with("capacity:")
+        })
+    };
+    match fact {
+        _ if mutant.edit.as_ref().is_some_and(states_share) => 0,
+        _ if fact.text.starts_with("expect_time") => 3,
+        Fact { is_answer, .. } => 1 + u8::from(*is_answer),
+    }
+}
+
 impl Grader<'_> {
     pub(super) fn suggest(&self, mutants: &[Mutant], results: &mut [Tried]) {
         let is_wanted = |result: &Tried| result.outcome.is_survivor() && !result.changed.is_empty();
         let for_facts = Trial { wants_facts: true, ..Trial::default() };
+        // A survey plays only the first seed, and does not explore.
+        let once = Options { survey: true, ..self.options.clone() };
         let (done, mut real) = (Arc::<AtomicU64>::default(), HashMap::default());
         let _progress = (self.show)(&done, results.iter().filter(|it| is_wanted(it)).count() as u64, "survivors");
         for (mutant, result) in mutants.iter().zip(results).filter(|(_, result)| is_wanted(result)) {
@@ -44,7 +62,7 @@ impl Grader<'_> {
             cases.sort_by_key(|at| self.cases[*at].0.document.case_count() > 1);
             let mut best = None::<(usize, Suggestion)>;
             for at in cases.into_iter().take(MOST_CASES) {
-                let with = |mutant| self.play(vec![self.trial(at, mutant, for_facts.clone())]).remove(0);
+                let with = |mutant| run_cases(vec![self.trial(at, mutant, for_facts.clone())], &once, |_| {}).remove(0);
                 let found =
                     self.suggest_in(at, mutant, real.entry(at).or_insert_with(|| with(None)), &with(Some(mutant)));
                 best = found.filter(|it| it.only_for.is_none() || best.is_none()).map(|it| (at, it)).or(best);
@@ -66,11 +84,14 @@ impl Grader<'_> {
     }
 
     fn suggest_in(&self, at: usize, mutant: &Mutant, real: &CaseRecord, mutated: &CaseRecord) -> Option<Suggestion> {
-        let (case, shared) = (self.cases[at].0, facts(mutated).iter().collect::<HashSet<_>>());
+        let (case, mut surplus) = (self.cases[at].0, HashMap::<_, isize>::default());
+        // They are counted, since what a queue was asked for is stated a second time, as it is before any mutant.
+        facts(real).iter().for_each(|fact| *surplus.entry(fact).or_default() += 1);
+        facts(mutated).iter().for_each(|fact| *surplus.entry(fact).or_default() -= 1);
         let written = written_steps(case)?.one_or_many();
-        let mut candidates: Vec<_> = facts(real).iter().filter(|fact| !shared.contains(fact)).collect();
+        let mut candidates: Vec<_> = facts(real).iter().filter(|fact| surplus.remove(fact) > Some(0)).collect();
         // The end is the best place, since an expectation there leaves the windows of the others as they are.
-        candidates.sort_by_key(|fact| (fact.text.starts_with("expect_time"), fact.before < real.steps.len()));
+        candidates.sort_by_cached_key(|fact| (rank(fact, mutant), fact.before < real.steps.len()));
         let mut for_one_case = None;
         for fact in candidates.into_iter().take(MOST_CANDIDATES) {
             let step = escape_parameters(&fact.text, &[]);

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use crate::cluster::Mark;
+use crate::cluster::{Cluster, Mark};
 use crate::engine::{Ledger, Question, Stage, family};
-use crate::model::{CallKind, Name, Pattern, Resources};
+use crate::model::{CallKind, Name, Pattern, Resources, Size};
 use crate::spec::yaml::{Yaml, flow, to_yaml};
 use crate::spec::{IN_PLACE, Node};
 use crate::steps::queues::ExpectQueue;
@@ -20,6 +20,8 @@ pub(crate) struct Fact {
     /// The index of the step that it could stand before.
     pub before: usize,
     pub text: String,
+    /// Whether it states an answer that the spec has asked for.
+    pub is_answer: bool,
 }
 
 fn written(value: impl Serialize) -> String {
@@ -34,12 +36,17 @@ pub(super) fn facts(stage: &mut Stage) -> Vec<String> {
     let so_far = |step: String| format!("so_far: [{{{step}}}]");
     facts.push(so_far(format!("expect_killed_tasks: {}", cluster.kills.len())));
     facts.push(so_far(format!("expect_launched_tasks: {}", cluster.launches.len())));
+    facts.extend(spreads(cluster));
     for (name, task) in latest {
         let (task, mut of_task) = (&cluster.tasks()[task], Vec::new());
-        let (size, kills) = (to_yaml(task.resources.total()), cluster.kills.iter(&all));
+        let (size, kills) = (task.resources.total(), cluster.kills.iter(&all));
         of_task.push(format!("state: {}", task.state));
         of_task.push(format!("agent: {}", written(&cluster.agents()[task.agent].info.name)));
-        of_task.extend(size.as_mapping().into_iter().flatten().map(|(key, it)| format!("{}: {}", flow(key), flow(it))));
+        of_task.extend([
+            format!("cpus: {}", size.cpus),
+            format!("mem: {}", Size(size.mem)),
+            format!("gpus: {}", size.gpus),
+        ]);
         of_task.extend(task.env.iter().take(1).map(|(key, it)| format!("env: {{{}: {}}}", written(key), written(it))));
         facts.extend(of_task.iter().map(|field| format!("expect_tasks: {{{name}: {{{field}}}}}")));
         if task.is_being_killed() && kills.clone().take(MOST_SUBJECTS).any(|kill| kill.id == task.id) {
@@ -78,6 +85,25 @@ fn task_states(stage: &Stage) -> Vec<String> {
         }));
     }
     facts
+}
+
+/// How the active tasks of each family are spread over agents, and over each attribute. Unlike a task's own agent, that
+/// seldom depends on how ties are broken.
+fn spreads(cluster: &Cluster) -> Vec<String> {
+    let mut counts = BTreeMap::<(Name, &str), BTreeMap<&Name, usize>>::new();
+    for task in cluster.task_names().values().map(|task| &cluster.tasks()[*task]).filter(|task| task.is_active()) {
+        let agent = &cluster.agents()[task.agent].info;
+        let attributes = agent.attributes.iter().map(|(key, value)| (key.as_str(), value));
+        for (over, place) in attributes.chain([("agent", &agent.name)]) {
+            *counts.entry((family(&task.name), over)).or_default().entry(place).or_default() += 1;
+        }
+    }
+    let of_several = counts.iter().filter(|(_, places)| places.values().sum::<usize>() > 1).take(MOST_SUBJECTS);
+    let fact = |((tasks, over), places): (&(Name, &str), &BTreeMap<_, usize>)| {
+        let (tasks, over, most) = (written(tasks), written(over), places.values().max().unwrap_or(&0));
+        format!("expect_spread: {{tasks: {tasks}, over: {over}, distinct: {}, each: {{max: {most}}}}}", places.len())
+    };
+    of_several.map(fact).collect()
 }
 
 pub(super) fn reserved(ledger: &Ledger) -> Resources {

@@ -25,7 +25,7 @@ pub(crate) use plan::Plan;
 pub(crate) use portable::{FOLDER, Portable};
 pub(crate) use trace::Trace;
 pub(crate) use trial::{Observed, Trial};
-pub(crate) use watchdog::{Watchdog, hang, locked, spawn};
+pub(crate) use watchdog::{Watchdog, hang, spawn};
 
 use crate::engine::{
     Activity, Body, Claims, Configured, EarlierAction, Expectation, Failure, FailureKind, Outcome, Recording, Reuse,

@@ -10,6 +10,7 @@ use super::facts::{Fact, answered, facts, queue_facts};
 use super::{Plan, Play};
 use crate::engine::{Activity, Asked, Claims, Failure, FailureKind, Invariant, Mutator, Outcome, Stage, Step, Watcher};
 use crate::model::Name;
+use crate::spec::IN_PLACE;
 
 /// Past so many, only the facts of the last window are added.
 const MOST_FACTS: usize = 20_000;
@@ -62,9 +63,9 @@ impl Play<'_> {
         let (Plan { trial: Some(trial), steps, .. }, stage) = (self.plan, &mut self.stage) else { return };
         let (observed, is_last) = (self.observed.get_or_insert_default(), end == steps.len());
         let answers = stage.plane.transcript_mut().mutator.iter_mut().flat_map(|it| it.answers.drain(..));
-        observed.facts.extend(answers.map(|text| Fact { before: end, text }));
+        observed.facts.extend(answers.map(|text| Fact { before: end, text, is_answer: true }));
         if trial.wants_facts && (is_last || observed.facts.len() < MOST_FACTS) {
-            observed.facts.extend(facts(stage).into_iter().map(|text| Fact { before: end, text }));
+            observed.facts.extend(facts(stage).into_iter().map(|text| Fact { before: end, text, is_answer: false }));
         }
         if is_last {
             (observed.outcome, observed.history) = digests(stage);
@@ -137,11 +138,17 @@ impl Watcher for Answers {
     fn after_question(&mut self, stage: &mut Stage, asked: &Asked, answer: &mut Json) -> Outcome {
         let Some(mutator) = &mut stage.plane.transcript_mut().mutator else { return Ok(()) };
         let step = &asked.step.name;
-        let fields: Vec<_> = match answer {
-            Json::Object(fields) if asked.step.has_answer_fields() => {
-                fields.iter_mut().map(|(field, value)| (Some(field.as_str()), value)).collect()
+        let fields: Vec<_> = match (answer, asked.step.answer_fields()) {
+            (Json::Object(entries), Some(fields)) => {
+                let is_checkable =
+                    |key: &str| fields.iter().any(|it| it.name == key || (it.in_place && key == IN_PLACE));
+                entries
+                    .iter_mut()
+                    .filter(|(key, _)| is_checkable(key))
+                    .map(|(key, it)| (Some(key.as_str()), it))
+                    .collect()
             }
-            whole => vec![(None, whole)],
+            (whole, _) => vec![(None, whole)],
         };
         for (field, value) in fields {
             let Some(wrong) = altered(value) else { continue };

@@ -1,14 +1,9 @@
 //! Threads for cases, and telling when a scheduler is stuck on one.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::Options;
 use crate::engine::{Activity, Failure, FailureKind};
-
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// Starts a thread whose stack is as large as a main thread's usually is, and more.
 pub(crate) fn spawn(work: impl FnOnce() + Send + 'static) -> std::io::Result<std::thread::JoinHandle<()>> {

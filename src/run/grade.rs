@@ -11,7 +11,7 @@ use crate::spec::{Diagnostic, Edit, Span};
 pub(crate) struct Grade {
     pub mutants: Vec<Graded>,
     pub untried: Vec<Untried>,
-    /// The expectations that no mutant made fail. A shard cannot tell.
+    /// The expectations that no mutant made fail. It takes all the mutants to tell.
     pub never_failed: Option<Vec<Span>>,
     pub warnings: Vec<Diagnostic>,
     pub min: Option<Fraction>,

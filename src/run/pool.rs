@@ -8,7 +8,8 @@ use std::time::Duration;
 use super::case::{abandoned, apply_known_failure, run_case};
 use super::{CaseOutcome, CaseRecord};
 use crate::engine::{Activity, FailureKind};
-use crate::play::{Case, Options, Plan, Watchdog, locked, spawn};
+use crate::lock::locked;
+use crate::play::{Case, Options, Plan, Watchdog, spawn};
 
 /// How often results are passed on and the watchdog looks. Waking for each case would cost more than a case does.
 const POLL_INTERVAL: Duration = Duration::from_millis(3);

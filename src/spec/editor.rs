@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use indexmap::IndexMap;
 use num_traits::{CheckedDiv, CheckedMul, Zero};
 
 use super::{Kind, Node, Span};
+use crate::lock::locked;
 use crate::model::text::{exact, number_and_unit};
 
 /// Words that a setting takes, each with the other choice.
@@ -94,7 +95,7 @@ pub(crate) type IsEditable = fn(&[&str]) -> bool;
 impl Editor {
     pub(crate) fn found(&self) -> IndexMap<Edit, Span> {
         match self {
-            Self::Finding(found) => found.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+            Self::Finding(found) => locked(found).clone(),
             Self::Making(_) => IndexMap::new(),
         }
     }
@@ -107,7 +108,7 @@ impl Editor {
             }
             Self::Finding(found) => {
                 let edit = |change| (Edit { file: file.into(), key: key.into(), change }, place.clone());
-                found.lock().unwrap_or_else(PoisonError::into_inner).extend(changes.into_iter().map(edit));
+                locked(found).extend(changes.into_iter().map(edit));
                 None
             }
         }

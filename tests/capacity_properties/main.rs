@@ -51,7 +51,7 @@ fn run(spec: &str) -> CaseRecord {
 }
 
 fn assert_all_pass(seeds: u64, spec: impl Fn(u64) -> String + Sync) {
-    let seeds = std::env::var("SEEDS").map_or(seeds, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("SEEDS").map_or(seeds, |seeds| seeds.parse::<std::num::NonZeroU64>().unwrap().get());
     let failing = (0..seeds).into_par_iter().map(&spec).find_first(|spec| run(spec).outcome.is_bad());
     if let Some(spec) = failing {
         let case = run(&spec);

@@ -42,7 +42,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     fs::write(copy.join("mod.rs"), fs::read_to_string(original.join("mod.rs"))? + "pub mod gpu_batch;")?;
     let mut names = Vec::new();
     for list in WalkDir::new("bugs").min_depth(1).sort_by_file_name() {
-        for Bug { name, about, edits } in serde_yaml::from_str::<Vec<Bug>>(&fs::read_to_string(list?.path())?)? {
+        let list = list?.into_path();
+        for Bug { name, about, edits } in serde_yaml::from_str::<Vec<Bug>>(&fs::read_to_string(&list)?)? {
             for Edit { file, find, replace } in edits {
                 let text = fs::read_to_string(copy.join(&file))?;
                 let count = text.matches(&find).count();
@@ -54,9 +55,12 @@ fn main() -> Result<(), Box<dyn Error>> {
                     text.replace(&find, &replace.replace("BUG", &format!("crate::is_on({})", names.len()))),
                 )?;
             }
-            names.push(name);
+            names.push((name, list.file_stem().unwrap_or_default().to_string_lossy().into_owned()));
         }
     }
-    let module = format!("#[path = {:?}]\npub mod schedulers;\nconst BUGS: &[&str] = &{names:?};", copy.join("mod.rs"));
+    let module = format!(
+        "#[path = {:?}]\npub mod schedulers;\npub const BUGS: &[(&str, &str)] = &{names:?};",
+        copy.join("mod.rs")
+    );
     Ok(fs::write(Path::new(&out).join("copy.rs"), module)?)
 }

@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 
 pub(crate) use optional::OptionalRequest;
 
-use super::matcher::{Expected, Shape, schema_of};
+use super::matcher::{Expected, Field, Shape, schema_of};
 use super::{
     Arguments, Body, Configured, Context, OfferFrom, Question, Refers, Request, Selector, Syntax, WrittenRequest,
     long_form,
@@ -192,9 +192,9 @@ impl Declared {
         Body::action(ask)
     }
 
-    /// Whether its answer is a struct.
-    pub(crate) fn has_answer_fields(&self) -> bool {
-        matches!(self.shapes().1, Shape::Fields(_))
+    /// The fields that a spec can check of its answer, if that is a struct.
+    pub(crate) fn answer_fields(&self) -> Option<&[Field]> {
+        if let Shape::Fields(fields) = &self.shapes().1 { Some(fields) } else { None }
     }
 
     pub(super) fn has_key(&self, key: &str) -> bool {

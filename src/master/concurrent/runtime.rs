@@ -2,7 +2,7 @@
 
 use std::future::poll_fn;
 use std::pin::pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
@@ -10,6 +10,7 @@ use tokio::time::Instant;
 
 use super::handle::{Shared, State};
 use crate::engine::has_last_panic;
+use crate::lock::locked;
 
 /// How often the clock may jump in one call, so that the watchdog does not take a long wait for a hang.
 const MOST_JUMPS: usize = 10_000;
@@ -25,10 +26,6 @@ struct Parking {
     main: Option<Waker>,
     jumps_left: usize,
     is_idle: bool,
-}
-
-fn locked(parking: &Mutex<Parking>) -> MutexGuard<'_, Parking> {
-    parking.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(super) struct Runtime {

@@ -75,18 +75,17 @@ fn guard_word(guard: Guard) -> &'static str {
 
 /// Which cases guard a line, and which of its edits get through.
 fn remarks(line: &Line) -> Vec<String> {
+    // The keys of a line are shown from where they part.
+    let keys = line.mutants.iter().filter_map(|mutant| Some(mutant.edit.as_ref()?.key.as_str()));
+    let shortest = keys.min_by_key(|key| key.len()).unwrap_or_default();
+    let parent = &shortest[..shortest.rfind(['.', ' ']).map_or(0, |at| at + 1)];
     let through = |mutant: &&Graded| {
-        let edit = mutant.edit.as_ref()?;
-        let key = edit.key.rsplit_once(['.', ' ']).filter(|_| !edit.key.ends_with(']')).map(|(_, last)| last);
-        let key = key.unwrap_or_else(|| &edit.key[edit.key.rfind('[').unwrap_or(0)..]);
-        match &mutant.outcome {
-            MutantOutcome::Survived { .. } => Some(format!("{key} {}", edit.change)),
-            _ => None,
-        }
+        let edit = mutant.edit.as_ref().filter(|_| mutant.outcome.is_survivor())?;
+        Some(format!("{} {}", edit.key.strip_prefix(parent).unwrap_or(&edit.key), edit.change))
     };
     let through: Vec<_> = line.mutants.iter().filter_map(through).collect();
     let guards = line.guarded_by().into_iter().map(|case| format!("by {case}"));
-    guards.chain((!through.is_empty()).then(|| format!("gets through: {}", through.join("; ")))).collect()
+    guards.chain(through.iter().map(|edit| format!("gets through: {edit}"))).collect()
 }
 
 /// Each list that is not empty, under its title.

@@ -21,7 +21,7 @@ fn is_on(bug: usize) -> bool {
 pub fn run_with(bug: &str, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Run {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    let index = BUGS.iter().position(|name| *name == bug);
+    let index = BUGS.iter().position(|(name, _)| *name == bug);
     assert!(index.is_some() || bug.is_empty(), "there is no bug named {bug}");
     ACTIVE.store(index.unwrap_or(usize::MAX), Relaxed);
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in tests/seeded");
