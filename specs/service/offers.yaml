@@ -12,13 +12,7 @@ steps:
   - expect_launched_tasks: [hello-0-server]
 ---
 name: a plan that has not been started is no reason to take offers
-extends: _service.yaml
-scheduler:
-  service:
-    pods: {hello: {tasks: {backup: {cpus: 0.5, mem: 64MiB, goal: finish}}}}
-    plans:
-      deploy: {phases: {hello: {pod: hello, steps: [[server]]}}}
-      backup: {phases: {hello: {pod: hello, steps: [[backup]]}}}
+extends: _backup.yaml
 steps:
   - stabilize
   - expect_plan: {plan: backup, status: waiting}

@@ -9,6 +9,7 @@ cases:
   - {before: "hostname:UNIQUE", after: "zone:MAX_PER:3", status: error}
   - {before: "zone:MAX_PER:3", after: "hostname:UNIQUE", status: error}
   - {before: "zone:MAX_PER:3", after: "zone:UNIQUE", status: pending}
+  - {before: "hostname:UNIQUE", after: "rack:UNIQUE", status: pending}
 steps:
   - restart_scheduler: {change: {pods: {node: {placement: <after>}}}}
   - expect_plan: {plan: deploy, status: <status>}
@@ -39,3 +40,55 @@ steps:
   - stabilize
   - expect_launched_tasks: [node-1-server]
   - expect_spread: {tasks: node-*, over: agent, distinct: 2}
+---
+name: a rule counts the instances of its own pod, whatever their state, for later schedulers too
+extends: _two-pods.yaml
+scheduler: {service: {pods: {hello: {count: 1}, world: {placement: "hostname:UNIQUE"}}}}
+steps:
+  - send_offer: a1
+  - send_status: {task: hello-0-server, state: running}
+  - send_offer: a1
+  - expect_launched_tasks: [world-0-server]
+  - send_status: {task: world-0-server, state: running}
+  - restart_scheduler: {change: {pods: {hello: {count: 2}}}}
+  - send_status: {task: hello-0-server, state: failed}
+  - send_offer: a1
+  - expect_launched_tasks: [hello-0-server]
+  - send_offer: a1
+  - expect_declined_offers: [a1]
+---
+name: an instance that moves gives up its place
+extends: _two-pods.yaml
+steps:
+  - include: _run-hello.yaml
+  - replace_pod: hello-0
+  - send_offer: a2
+  - expect_launched_tasks: []
+  - send_offer: a3
+  - expect_launched_tasks: [hello-0-server]
+  - replace_pod: hello-1
+  - send_offer: a1
+  - expect_launched_tasks: {hello-1-server: {agent: a1}}
+---
+name: a new rule moves nothing and allows recovery in place, but binds a replacement
+extends: _service.yaml
+scheduler: {service: {pods: {hello: {count: 2}}}}
+steps:
+  - send_offer: a1
+  - send_status: {task: hello-0-server, state: running}
+  - send_offer: a1
+  - send_status: {task: hello-1-server, state: running}
+  - restart_scheduler: {change: {pods: {hello: {placement: "hostname:UNIQUE"}}}}
+  - expect_plan: {plan: deploy, status: complete}
+  - send_status: {task: hello-1-server, state: failed}
+  - stabilize
+  - expect_launched_tasks: {hello-1-server: {agent: a1}}
+  - replace_pod: hello-1
+  - send_offer: a1
+  - expect_launched_tasks: []
+---
+name: a pod without fixed zoning may start to be placed by zone
+extends: _service.yaml
+steps:
+  - restart_scheduler: {change: {pods: {hello: {placement: "zone:UNIQUE"}}}}
+  - expect_plan: {plan: deploy, errors: []}

@@ -65,3 +65,59 @@ steps:
   - stabilize
   - expect_agent: {agent: a1, reserved: {}}
   - expect_calls: {teardown: <teardowns>}
+---
+name: no command is taken after uninstall, and a second uninstall changes nothing
+extends: _service.yaml
+matrix: {command: [{restart_pod: hello-0}, {start_plan: deploy}]}
+steps:
+  - include: _run-on-a1.yaml
+  - uninstall
+  - <command>
+  - expect_refused: uninstalling
+  - uninstall
+  - expect_killed_tasks: []
+---
+name: uninstall launches nothing that was waiting, and wipes the store
+extends: _two-pods.yaml
+steps:
+  - send_offer: a1
+  - send_status: {task: hello-0-server, state: running}
+  - advance: 5s
+  - uninstall
+  - drop_calls: {teardown: 100}
+  - stabilize: {for: 1m}
+  - expect_launched_tasks: []
+  - restart_scheduler
+  - expect_known_tasks: []
+  - expect_plan: {plan: deploy, phases: [kill-tasks, deregister-service]}
+---
+name: uninstall also releases what a replace has left behind
+extends: _service.yaml
+steps:
+  - include: _run-on-a1.yaml
+  - replace_pod: hello-0
+  - send_offer: a2
+  - uninstall
+  - stabilize
+  - expect_agent: {agent: [a1, a2], reserved: {}}
+  - expect_calls: {teardown: 1}
+---
+name: uninstall does not wait for reservations that were never made
+extends: _service.yaml
+steps:
+  - drop_calls: {accept: 1}
+  - send_offer: a1
+  - uninstall
+  - stabilize
+  - expect_calls: {teardown: 1, unreserve: 0}
+---
+name: uninstall waits for reservations that are in doubt while their task may run
+extends: _service.yaml
+steps:
+  - send_offer: a1
+  - drop_calls: {kill: 100}
+  - uninstall
+  - send_offer: a1
+  - advance: 10s
+  - expect_calls: {teardown: 0}
+  - expect_pod: {pod: hello-0, reservations: 6}

@@ -6,7 +6,22 @@ scheduler:
 cluster: {agents: {a1: {cpus: 8, mem: 8GiB, disk: 10GiB}}}
 steps:
   - stabilize
+  - expect_killed_tasks: []
   - expect_tasks:
       web-0-server: running
       web-1-server: {why: "no offer has had {cpus: 1.1, mem: 1056MiB, *the rule `hostname:UNIQUE` allows (places full: 1)"}
       web-2-server: {why: the plan deploy has earlier steps that are not complete}
+---
+name: a task says that it waits for its plan, and then for its pod's reservations
+extends: _backup.yaml
+scheduler: {service: {pods: {hello: {tasks: {spare: {cpus: 0.1}}}}}}
+steps:
+  - include: _run-on-a1.yaml
+  - expect_tasks:
+      hello-0-backup: {why: the plan backup has not been started}
+      hello-0-spare: {why: no plan has a step that launches it}
+  - start_plan: backup
+  - expect_tasks: {hello-0-backup: {why: "it waits for an offer of its pod's reservations on a1"}}
+  - drop_calls: {accept: 1}
+  - send_offer: a1
+  - expect_tasks: {hello-0-backup: {why: "it was sent for launch, *"}}
