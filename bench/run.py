@@ -14,6 +14,7 @@ import inputs
 import limits
 import shapes
 from dask_example import dask
+from growth import growth
 from measuring import ROOT, SCHEDSPEC, Cost, Fill, cost_of, filled, measure, row, table, written
 from thinning import thinning
 from workloads import workloads
@@ -55,10 +56,10 @@ def scale() -> None:
     }
     for name, (fill, size) in work.items():
         small, large = (cost_of(partial(lambda n, f, to: f(to, n), n, fill)) for n in (size // 10, size))
-        growth(name, small, large)
+        compare(name, small, large)
 
 
-def growth(name: str, small: Cost, large: Cost) -> None:
+def compare(name: str, small: Cost, large: Cost) -> None:
     row(name, small, large, f"{large.seconds / small.seconds:.1f}x", f"{large.mebibytes / small.mebibytes:.1f}x")
 
 
@@ -67,7 +68,7 @@ def other_shapes() -> None:
     for status, work in enumerate([shapes.PASSING, shapes.FAILING]):
         for name, (shape, size) in work.items():
             small, large = (cost_of(written({"spec.yaml": shape(n)}), status) for n in (size // 10, size))
-            growth(f"{size:,} {name}", small, large)
+            compare(f"{size:,} {name}", small, large)
 
 
 def at_limits() -> None:
@@ -141,7 +142,8 @@ def explore() -> None:
 
 
 def main() -> None:
-    every = (peer, scale, other_shapes, at_limits, ways, explore, adapters, kubernetes, yarn, workloads, dask, thinning)
+    of_the_core = (peer, scale, other_shapes, growth, at_limits, ways, explore)
+    every = (*of_the_core, adapters, kubernetes, yarn, workloads, dask, thinning)
     tables = {each.__name__: each for each in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=tables, action="append", help="print just this table")

@@ -161,6 +161,23 @@ def uninstall(count: int) -> str:
     return deployed(count, "uninstall", "stabilize: {within: 100h}", "expect_tasks: {web-*: killed}")
 
 
+def stabilizing_rounds(count: int) -> str:
+    each = ([f"launch_task: {{name: t{n}, {SMALL}}}", "stabilize"] for n in range(count))
+    return ONE_QUEUE + agents(count) + steps(*each, "expect_tasks: {t*: running}")
+
+
+def restarting_rounds(count: int) -> str:
+    each = ([f"launch_task: {{name: t{n}, {SMALL}}}", "send_offer: n-0", "restart_scheduler"] for n in range(count))
+    return ONE_QUEUE + agents(1, count) + steps(*each, "expect_tasks: {t*: staging}")
+
+
+def custom_resources(count: int) -> str:
+    cluster = f"cpus: {count}, mem: {count}GiB, custom: {{{joined(count, lambda n: f'r{n}: 1')}}}"
+    each = (f"launch_task: {{name: t{n}, {SMALL}, custom: {{r{n}: 1}}}}" for n in range(count))
+    play = steps(each, "stabilize", "expect_tasks: {t*: running}")
+    return f"{ONE_QUEUE}cluster: {{agents: {{a1: {{{cluster}}}}}}}\n{play}"
+
+
 def documents(count: int) -> str:
     return "---\n".join([ONE_QUEUE + steps("expect_queue: {queue: a, capacity: 1}")] * count)
 
@@ -212,6 +229,9 @@ PASSING: dict[str, tuple[Shape, int]] = {
     "specs in one file": (documents, 20_000),
     "rows under `cases`": (rows, 20_000),
     "volumes on one agent": (one_large_agent, 5000),
+    "custom resources on one agent": (custom_resources, 2000),
+    "rounds of a launch and `stabilize`, on as many agents": (stabilizing_rounds, 1000),
+    "rounds of a launch, an offer and a restart": (restarting_rounds, 2000),
 }
 FAILING: dict[str, tuple[Shape, int]] = {
     "cases that fail": (failing_cases, 10_000),
