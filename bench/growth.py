@@ -44,7 +44,7 @@ ON_THE_MASTER = {
     "expect_no_violation": "{}",
     "always": "[expect_tasks: {TASK: {state: error, count: 0}}]",
     "so_far": "[expect_killed_tasks: {TASK: {max: 9}}]",
-    "expect_unreserved_tasks": "{max: 1000000}",
+    "expect_unreserved_tasks": "[]",
     "expect_declined_offers": "{max: 1000000}",
     "expect_reconciled": "{max: 1000000}",
 }
@@ -102,8 +102,9 @@ def spec(chosen: tuple[str, ...], size: int) -> str:
     else:
         scheduler = ONE_QUEUE
         launches = [f"launch_task: {{name: t{n}, count: 1, app: app-{n}, {SMALL}}}" for n in range(size)]
+    queues = [f"add_queue: q-{n}" for n in range(size) if "remove_queue" in chosen]
     # `settle` deals the tasks out, one to an agent.
-    start = [*launches, *["settle"] * (not on_service), "stabilize", "add_agent: {name: spare, disk: 1GiB}"]
+    start = [*queues, *launches, *["settle"] * (not on_service), "stabilize", "add_agent: {name: spare, disk: 1GiB}"]
     is_due = lambda step, turn: step not in WHOLE or turn % (size // WHOLE_ROUNDS) == 0  # noqa: E731
     rounds = (use(step, turn, on_service) for turn in range(size) for step in chosen if is_due(step, turn))
     return scheduler + agents(size, 2) + steps(start, rounds, "expect_no_violation")

@@ -86,6 +86,18 @@ fn a_bad_row_is_an_error_at_its_line() {
 }
 
 #[test]
+fn a_long_table_that_is_checked_in_shares_reports_its_first_bad_row() {
+    let check = |bad: &[usize]| {
+        let row = |n: usize| format!("j{n},a,{n},1,{}\n", if bad.contains(&n) { "four" } else { "1" });
+        let table = format!("name,queue,submitted,seconds,cpus\n{}", (0..5000).map(row).collect::<String>());
+        project("jobs.csv", table, &format!("{TIMES}, {STEP}"), "expect_metrics: {finished: 5000}").run(&["run"])
+    };
+    check(&[]).exits(0);
+    check(&[4900]).exits(2).says("jobs.csv:4902:1");
+    check(&[2000, 4900]).exits(2).says("jobs.csv:2002:1");
+}
+
+#[test]
 fn what_could_be_misread_is_refused() {
     let days = JOBS
         .replace("1000", "01/02/2024 10:00")

@@ -1,10 +1,9 @@
 //! The agents, and whether each can be reached.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::{AgentIndex, Change, Cluster};
-use crate::model::{Agent, Name, Resources};
+use crate::model::{Agent, NameMap, Resources};
 
 /// Whether the control plane can reach an agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
@@ -47,7 +46,7 @@ impl Cluster {
         &self.agents
     }
 
-    pub(crate) fn agent_names(&self) -> &BTreeMap<Name, AgentIndex> {
+    pub(crate) fn agent_names(&self) -> &NameMap<AgentIndex> {
         &self.agent_names
     }
 

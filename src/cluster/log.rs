@@ -31,6 +31,10 @@ impl<T> Default for Log<T> {
 }
 
 impl<T> Log<T> {
+    pub(super) fn with_capacity(capacity: usize) -> Self {
+        Self(Vec::with_capacity(capacity))
+    }
+
     pub(crate) fn push(&mut self, mark: Mark, entry: T) {
         self.0.push((mark, entry));
     }

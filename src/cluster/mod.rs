@@ -3,24 +3,26 @@
 //! It has no rules of any one system. A back end checks what may happen, and records it here.
 
 mod agent;
+mod ids;
 mod log;
 mod progress;
 mod requests;
 mod task;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
 
 pub(crate) use agent::{AgentState, Presence};
+pub(crate) use ids::TaskIds;
 pub(crate) use log::{Counter, Log, Mark, Marks};
 pub(crate) use progress::Phase;
 pub(crate) use requests::{Origin, Owner, TaskRequest};
 pub(crate) use task::{Report, Target, TaskRecord};
 
-use crate::model::{Agent, Lot, Name, Pool, Resources};
+use crate::model::{Agent, Lot, Name, NameMap, Pool, Resources};
 
 /// An agent's place in the order of joining.
 pub(crate) type AgentIndex = usize;
@@ -59,17 +61,17 @@ pub(crate) struct Changes {
 pub(crate) struct Cluster {
     now: Duration,
     agents: Vec<AgentState>,
-    agent_names: BTreeMap<Name, AgentIndex>,
+    agent_names: NameMap<AgentIndex>,
     /// The partitions that have ever had an agent.
     pub partitions: BTreeSet<Option<Name>>,
     tasks: Vec<TaskRecord>,
     /// Each name's latest launch.
-    task_names: BTreeMap<Name, TaskIndex>,
+    task_names: NameMap<TaskIndex>,
     /// The latest launch under each id that the scheduler can name.
-    task_ids: HashMap<Name, TaskIndex>,
+    task_ids: TaskIds,
     latest_changed: Option<TaskIndex>,
     recent_sizes: [Pool; 31],
-    requests: requests::Requests,
+    requests: NameMap<TaskRequest>,
     requests_made: u32,
     pending_count: usize,
     pub withdrawals: Vec<requests::Withdrawal>,
@@ -97,11 +99,19 @@ pub(crate) struct Cluster {
 impl Cluster {
     /// A cluster of agents that all have different names, with room for so many tasks, since moving records is slow.
     pub(crate) fn new(agents: impl ExactSizeIterator<Item = Agent>, tasks: usize) -> Self {
-        let mut cluster =
-            Self { agents: Vec::with_capacity(agents.len()), tasks: Vec::with_capacity(tasks), ..Self::default() };
-        cluster.task_ids.reserve(tasks);
+        let mut cluster = Self {
+            agents: Vec::with_capacity(agents.len()),
+            agent_names: NameMap::with_capacity(agents.len()),
+            tasks: Vec::with_capacity(tasks),
+            task_names: NameMap::with_capacity(tasks),
+            task_ids: TaskIds::with_capacity(tasks),
+            launches: Log::with_capacity(tasks),
+            ..Self::default()
+        };
         agents.for_each(|agent| drop(cluster.add_agent(agent)));
-        Self { changes: Changes::default(), ..cluster }
+        cluster.changes.list.clear();
+        cluster.changes.agents.clear();
+        cluster
     }
 
     /// Whether so many more launches stay within the limit.

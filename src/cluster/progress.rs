@@ -83,7 +83,7 @@ impl Cluster {
 
     /// Says how long a phase takes for matching tasks. Of several patterns that match, the last one given counts.
     pub(crate) fn set_length(&mut self, phase: Phase, tasks: Pattern, length: Duration) {
-        let launched = tasks.select(&self.task_names).map(|(_, task)| *task);
+        let launched = self.task_names.matching(&tasks).map(|(_, task)| *task);
         let active: Vec<_> = launched.filter(|task| self.tasks[*task].is_active()).collect();
         active.iter().for_each(|task| self.cancel_timed_reports(*task));
         self.progress.timetables[phase as usize].lengths.insert(tasks, length);
@@ -105,15 +105,13 @@ impl Cluster {
 
     fn end_of(&self, phase: Phase, task: TaskIndex) -> Option<Duration> {
         let record = &self.tasks[task];
-        let start = if phase == Phase::Running { record.running_since } else { record.killed_at };
+        let start = if phase == Phase::Running { record.running_since } else { record.details().killed_at };
         let start = start?;
         let own = record.request.runs_for.filter(|_| phase == Phase::Running);
         let given = own.or_else(|| self.progress.timetables[phase as usize].lengths.get(&record.name).copied());
-        Some(
-            start.saturating_add(
-                given.into_iter().chain(record.stops_within.filter(|_| phase == Phase::Stopping)).min()?,
-            ),
-        )
+        Some(start.saturating_add(
+            given.into_iter().chain(record.details().stops_within.filter(|_| phase == Phase::Stopping)).min()?,
+        ))
     }
 
     /// Whether the task of this name has a running time, and is waiting or active.
@@ -145,7 +143,7 @@ impl Cluster {
 
     /// The last such task by name, which tends to be the last to finish.
     pub(crate) fn unfinished_task(&self) -> Option<&Name> {
-        let active = self.task_names.iter().rev().filter(|(_, task)| self.tasks[**task].is_active());
-        self.requests.keys().rev().chain(active.map(|(name, _)| name)).find(|name| self.is_unfinished(name))
+        let active = || self.task_names.last(|name, task| self.tasks[*task].is_active() && self.is_unfinished(name));
+        self.requests.last(|name, _| self.is_unfinished(name)).or_else(active)
     }
 }

@@ -1,6 +1,5 @@
 //! Tasks that were asked for and have not been launched.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -65,14 +64,13 @@ pub(crate) struct Withdrawal {
     pub time: Duration,
 }
 
-pub(super) type Requests = BTreeMap<Name, TaskRequest>;
-
 impl Cluster {
     /// Notes tasks that the scheduler has taken on. It has made the launches from `first_launch` on since it was asked.
     pub(crate) fn request(&mut self, names: &Arc<[Name]>, origin: Origin, first_launch: TaskIndex) {
         let may_be_job = origin.may_be_job();
         self.may_have_jobs |= may_be_job;
-        let (mut waiting, owner, runs_for) = (Vec::with_capacity(names.len()), self.terms.owner, self.terms.runs_for);
+        let (owner, runs_for) = (self.terms.owner, self.terms.runs_for);
+        self.requests.reserve(names.len());
         self.terms.names.iter_mut().for_each(|noted| noted.extend_from_slice(names));
         for name in names.iter() {
             let request = TaskRequest {
@@ -95,14 +93,11 @@ impl Cluster {
                 Some(_) if origin == Origin::Configuration => {}
                 _ if self.requests.get(name).is_some_and(|it| !it.withdrawn || it.origin != origin) => {}
                 _ if may_be_job && self.made_up_tasks > 0 && self.tasks_of_job(name).next().is_some() => {}
-                _ => waiting.push((name.clone(), request)),
+                _ => {
+                    self.requests.insert(name.clone(), request);
+                    self.pending_count += 1;
+                }
             }
-        }
-        self.pending_count += waiting.len();
-        // Building a map whole is much faster than inserting, but appending costs the size of both.
-        match waiting.len() > self.requests.len().max(1) {
-            true => self.requests.append(&mut waiting.into_iter().collect()),
-            false => self.requests.extend(waiting),
         }
         self.log(Change::Requested(Arc::clone(names)));
     }
@@ -110,8 +105,10 @@ impl Cluster {
     /// Takes the tasks of a new configuration, and withdraws those that only an earlier one asked for.
     pub(crate) fn configure(&mut self, names: Vec<Name>) {
         let kept: foldhash::HashSet<_> = names.iter().filter(|_| !self.requests.is_empty()).collect();
-        let configured = self.requests.iter().filter(|(_, request)| request.origin == Origin::Configuration);
-        let dropped: Vec<_> = configured.map(|(name, _)| name).filter(|name| !kept.contains(name)).cloned().collect();
+        let configured = self.requests.unordered().filter(|(_, request)| request.origin == Origin::Configuration);
+        let mut dropped: Vec<_> =
+            configured.map(|(name, _)| name).filter(|name| !kept.contains(name)).cloned().collect();
+        dropped.sort_unstable();
         dropped.iter().for_each(|name| self.withdraw_request(name));
         if !names.is_empty() {
             self.request(&names.into(), Origin::Configuration, self.tasks.len());
@@ -152,7 +149,7 @@ impl Cluster {
 
     /// Whether a task that matches waits, or was withdrawn while it waited.
     pub(crate) fn has_request(&self, pattern: &Pattern) -> bool {
-        pattern.occurs_in(&self.requests)
+        self.requests.has_match(pattern)
     }
 
     /// The request for a task, if no launch has answered it.
@@ -179,7 +176,7 @@ impl Cluster {
 
     /// The matching tasks that wait for their launch.
     pub(crate) fn pending<'a>(&'a self, pattern: &'a Pattern) -> impl Iterator<Item = &'a Name> {
-        pattern.select(&self.requests).filter(|(_, request)| !request.withdrawn).map(|(name, _)| name)
+        self.requests.select(pattern).filter(|(_, request)| !request.withdrawn).map(|(name, _)| name)
     }
 
     /// Takes the request that a launch answers. For a task that the scheduler made up, that may be its job's.
@@ -190,12 +187,8 @@ impl Cluster {
             return self.tasks[*earlier].request;
         }
         let mut request = TaskRequest { time: self.now, ..TaskRequest::default() };
-        for job in name
-            .match_indices(JOB_SEPARATORS)
-            .filter(|_| self.may_have_jobs)
-            .map(|(end, _)| &name[..end])
-            .collect::<Vec<_>>()
-        {
+        let ends = self.may_have_jobs.then(|| name.match_indices(JOB_SEPARATORS)).into_iter().flatten();
+        for job in ends.map(|(end, _)| &name[..end]) {
             if self.requests.get(job).is_some_and(|request| request.origin.may_be_job()) {
                 let taken = self.take_request(job).unwrap_or_default();
                 self.jobs.insert(job.into(), taken);
@@ -224,9 +217,9 @@ impl Cluster {
         self.pending_count
     }
 
-    /// Every request that no launch has answered, in the order of their names.
+    /// Every request that no launch has answered, in no particular order.
     pub(crate) fn open_requests(&self) -> impl Iterator<Item = (&Name, &TaskRequest)> {
-        self.requests.iter().filter(|(_, request)| !request.withdrawn)
+        self.requests.unordered().filter(|(_, request)| !request.withdrawn)
     }
 
     /// Gives the tasks that are asked for next this queue and user. Those of an application stay as they first were.
@@ -248,12 +241,12 @@ impl Cluster {
 
     /// The launches that the scheduler has made up and named after a job.
     pub(super) fn tasks_of_job<'a>(&'a self, job: &'a str) -> impl Iterator<Item = TaskIndex> {
-        use std::ops::Bound::{Excluded, Unbounded};
-        let next = move |separator: char| {
+        let of_separator = move |separator: char| {
             let start = smol_str::format_smolstr!("{job}{separator}");
-            let after = self.task_names.range::<str, _>((Excluded(start.as_str()), Unbounded));
-            after.take_while(move |(name, _)| name.starts_with(start.as_str())).map(|(_, task)| *task)
+            let named = self.task_names.starting_with(&start, |name| name.len() > start.len());
+            let tasks = named.map(|(_, task)| *task);
+            tasks.filter(|task| self.tasks[*task].request.origin == Origin::Scheduler).collect::<Vec<_>>()
         };
-        JOB_SEPARATORS.into_iter().flat_map(next).filter(|task| self.tasks[*task].request.origin == Origin::Scheduler)
+        JOB_SEPARATORS.into_iter().flat_map(of_separator)
     }
 }

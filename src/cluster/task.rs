@@ -1,12 +1,9 @@
 //! One launch of a task, and how it moves from state to state.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use foldhash::HashMap;
-
-use super::{AgentIndex, Change, Cluster, Presence, TaskIndex, TaskRequest};
-use crate::model::{Labels, Name, Pool, Task, TaskState};
+use super::{AgentIndex, Change, Cluster, Presence, TaskIds, TaskIndex, TaskRequest};
+use crate::model::{Labels, Lot, Name, NameMap, Pool, Task, TaskState};
 
 /// What an agent says of a task.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,7 +43,6 @@ pub(crate) struct TaskRecord {
     pub agent: AgentIndex,
     pub request: TaskRequest,
     pub resources: Pool,
-    pub env: Labels,
     pub queue: Option<Name>,
     pub admitted_earlier: bool,
     pub readiness_check: bool,
@@ -58,11 +54,9 @@ pub(crate) struct TaskRecord {
     pub state: TaskState,
     pub launched_at: Duration,
     pub running_since: Option<Duration>,
-    /// When its agent was told to kill it.
-    pub killed_at: Option<Duration>,
     pub ended_at: Option<Duration>,
-    /// How long a kill of it takes, unless the spec gives less.
-    pub stops_within: Option<Duration>,
+    /// `None` while it has none of these.
+    pub details: Option<Box<Details>>,
     /// Whether it is not wanted any more, so that only its own name matches it.
     pub retired: bool,
     /// Whether it neither starts nor becomes ready by itself.
@@ -70,6 +64,16 @@ pub(crate) struct TaskRecord {
     /// Whether it is the latest launch of its name, and whether the scheduler can still name it by its id.
     pub has_its_name: bool,
     pub has_its_id: bool,
+}
+
+/// What most tasks of a large case never have.
+#[derive(Debug, Default)]
+pub(crate) struct Details {
+    pub env: Labels,
+    /// When its agent was told to kill it.
+    pub killed_at: Option<Duration>,
+    /// How long a kill of it takes, unless the spec gives less.
+    pub stops_within: Option<Duration>,
 }
 
 impl TaskRecord {
@@ -80,7 +84,6 @@ impl TaskRecord {
             agent,
             request: TaskRequest::default(),
             resources: task.resources.clone(),
-            env: task.env.clone(),
             queue: task.queue.clone(),
             admitted_earlier: task.admitted_earlier,
             readiness_check: task.readiness_check,
@@ -90,14 +93,18 @@ impl TaskRecord {
             state: TaskState::Staging,
             launched_at: now,
             running_since: None,
-            killed_at: None,
             ended_at: None,
-            stops_within: None,
+            details: (!task.env.is_empty()).then(|| Box::new(Details { env: task.env.clone(), ..Details::default() })),
             retired: false,
             stalled: false,
             has_its_name: true,
             has_its_id: true,
         }
+    }
+
+    pub(crate) fn details(&self) -> &Details {
+        static NONE: Details = Details { env: Labels::new(), killed_at: None, stops_within: None };
+        self.details.as_deref().unwrap_or(&NONE)
     }
 
     /// Whether it holds resources on its agent, reachable or not.
@@ -106,7 +113,7 @@ impl TaskRecord {
     }
 
     pub(crate) fn is_being_killed(&self) -> bool {
-        self.killed_at.is_some()
+        self.details().killed_at.is_some()
     }
 }
 
@@ -116,7 +123,7 @@ impl Cluster {
     }
 
     /// Each name's latest launch.
-    pub(crate) fn task_names(&self) -> &BTreeMap<Name, TaskIndex> {
+    pub(crate) fn task_names(&self) -> &NameMap<TaskIndex> {
         &self.task_names
     }
 
@@ -124,14 +131,18 @@ impl Cluster {
     pub(crate) fn task_with_id(&self, id: &str) -> Option<TaskIndex> {
         // Most calls concern the task that has just changed, and a large table is slow to reach.
         let is_it = |task: &TaskIndex| self.tasks[*task].id == id;
-        self.latest_changed.filter(is_it).or_else(|| self.task_ids.get(id).copied())
+        self.latest_changed.filter(is_it).or_else(|| self.task_ids.get(id, &self.tasks))
     }
 
     /// Makes these the ids that the scheduler can name, and returns those that it could.
-    pub(crate) fn replace_ids(&mut self, ids: HashMap<Name, TaskIndex>) -> HashMap<Name, TaskIndex> {
+    pub(crate) fn replace_ids(&mut self, ids: TaskIds) -> TaskIds {
+        // The room that was made for the case's tasks stays.
+        if ids.is_empty() && self.task_ids.is_empty() {
+            return ids;
+        }
         self.latest_changed = None;
-        self.task_ids.values().for_each(|task| self.tasks[*task].has_its_id = false);
-        ids.values().for_each(|task| self.tasks[*task].has_its_id = true);
+        self.task_ids.tasks().for_each(|task| self.tasks[task].has_its_id = false);
+        ids.tasks().for_each(|task| self.tasks[task].has_its_id = true);
         std::mem::replace(&mut self.task_ids, ids)
     }
 
@@ -184,26 +195,23 @@ impl Cluster {
     pub(crate) fn record(&mut self, mut record: TaskRecord) -> (TaskIndex, Option<TaskIndex>) {
         record.request = self.answer_request(&record.name);
         let task = self.tasks.len();
-        let earlier = self.task_ids.insert(record.id.clone(), task);
-        earlier.into_iter().for_each(|earlier| self.tasks[earlier].has_its_id = false);
-        self.task_names
-            .insert(record.name.clone(), task)
-            .into_iter()
-            .for_each(|earlier| self.tasks[earlier].has_its_name = false);
-        self.latest_changed = Some(task);
-        // Most tasks are of a few sizes, which then share their memory.
-        let slot = &mut self.recent_sizes[record
-            .resources
-            .lots()
-            .first()
-            .map_or(0, |lot| (lot.resources.cpus.steps() + lot.resources.mem.steps()) as usize % 31)];
-        if *slot == record.resources {
-            record.resources = slot.clone()
-        } else {
-            *slot = record.resources.clone()
+        if let Some(namesake) = self.task_names.insert(record.name.clone(), task) {
+            self.tasks[namesake].has_its_name = false;
         }
+        self.share_size(&mut record.resources);
         self.tasks.push(record);
+        let earlier = self.task_ids.insert(task, &self.tasks);
+        earlier.into_iter().for_each(|earlier| self.tasks[earlier].has_its_id = false);
+        self.latest_changed = Some(task);
         (task, earlier)
+    }
+
+    /// Most tasks are of a few sizes, which then share their memory.
+    fn share_size(&mut self, size: &mut Pool) {
+        let [Lot { resources, reservation: None, .. }] = size.lots() else { return };
+        let slots = self.recent_sizes.len();
+        let recent = &mut self.recent_sizes[(resources.cpus.steps() + resources.mem.steps()) as usize % slots];
+        if recent == size { size.clone_from(recent) } else { recent.clone_from(size) }
     }
 
     /// Logs the launch of a task that has just been recorded.
@@ -250,7 +258,7 @@ impl Cluster {
 
     /// Tells a task's agent to kill it.
     pub(crate) fn begin_kill(&mut self, task: TaskIndex) {
-        self.tasks[task].killed_at.get_or_insert(self.now);
+        self.tasks[task].details.get_or_insert_default().killed_at.get_or_insert(self.now);
         self.log(Change::Task(task));
         self.plan_timed_reports(task);
         self.plan_report(task);

@@ -1,6 +1,6 @@
 //! Running counts of a pattern's tasks, for a rule.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 use foldhash::HashMap;
 
@@ -18,9 +18,16 @@ pub(crate) struct Counts {
 
 /// Counts one more or one less of a key, and returns the counts before and after.
 fn adjust<K: Ord>(counts: &mut BTreeMap<K, usize>, key: K, by: isize) -> [usize; 2] {
-    let before = counts.remove(&key).unwrap_or_default();
-    let after = before.saturating_add_signed(by);
-    counts.extend((after > 0).then_some((key, after)));
+    let mut entry = match counts.entry(key) {
+        Entry::Occupied(entry) => entry,
+        Entry::Vacant(entry) => entry.insert_entry(0),
+    };
+    let (before, after) = (*entry.get(), entry.get().saturating_add_signed(by));
+    if after > 0 {
+        entry.insert(after)
+    } else {
+        entry.remove()
+    };
     [before, after]
 }
 

@@ -6,8 +6,14 @@ use std::sync::OnceLock;
 
 use super::{Failure, FailureKind, Groups, Selector, Stage};
 use crate::cluster::{Cluster, MAX_REPLAYED, MAX_TASKS};
-use crate::model::{Agent, Name, Pattern, queue};
+use crate::model::{Agent, Name, NameMap, Pattern, memory, queue};
 use crate::spec::{Diagnostic, Node, Span};
+
+/// About what playing takes for each, under the reference schedulers.
+const BYTES_AN_AGENT: usize = 3000;
+const BYTES_A_TASK: usize = 900;
+const BYTES_A_REPLAYED_TASK: usize = 500;
+const BYTES_A_STEP: usize = 250;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Sort {
@@ -39,15 +45,15 @@ pub(crate) struct Names {
     pub groups: Groups,
     /// What the back end's own steps have made, under the names that later steps use.
     pub objects: BTreeSet<Name>,
-    agents: BTreeMap<Name, ()>,
+    agents: NameMap<()>,
     /// Each attribute with the values that agents have for it.
-    attributes: BTreeMap<Name, BTreeMap<Name, ()>>,
+    attributes: BTreeMap<Name, NameMap<()>>,
     /// The labels and custom resources of agents and requests.
     words: BTreeSet<Name>,
     configurations: Vec<Node>,
     tasks: Vec<Name>,
-    /// Each of those with its place among them, gathered when a pattern first needs that.
-    sorted_tasks: OnceLock<BTreeMap<Name, usize>>,
+    /// The same, gathered when a pattern first needs that.
+    searchable_tasks: OnceLock<NameMap<()>>,
     /// Each request that the spec makes.
     pub requests: Vec<WrittenRequest>,
     mentions: Vec<(Sort, Selector, Option<usize>)>,
@@ -110,11 +116,15 @@ impl Names {
                 .nearest("name")
                 .error(format!("`{bad}` cannot name a task: a name is not empty and has no `*`")));
         }
-        if let Some(sorted) = self.sorted_tasks.get_mut() {
-            sorted.extend(tasks.iter().cloned().zip(self.tasks.len()..));
+        self.add_tasks(tasks);
+        self.check_room_for(0, at)
+    }
+
+    fn add_tasks(&mut self, tasks: Vec<Name>) {
+        if let Some(searchable) = self.searchable_tasks.get_mut() {
+            tasks.iter().for_each(|task| _ = searchable.insert(task.clone(), ()));
         }
         self.tasks.extend(tasks);
-        self.check_room_for(0, at)
     }
 
     /// A restart names mostly the same tasks again, and they count once.
@@ -139,13 +149,17 @@ impl Names {
         }
     }
 
-    fn sorted_tasks(&self) -> &BTreeMap<Name, usize> {
-        self.sorted_tasks.get_or_init(|| self.tasks.iter().cloned().zip(0..).collect())
+    /// Refuses a case whose agents and tasks would not fit in the memory that the process can get.
+    pub(crate) fn check_memory(&self, steps: usize, at: &Span) -> Result<(), Diagnostic> {
+        let tasks =
+            BYTES_A_TASK * (self.tasks.len() - self.replayed_tasks) + BYTES_A_REPLAYED_TASK * self.replayed_tasks;
+        let bytes = BYTES_AN_AGENT * self.agents.len() + tasks + BYTES_A_STEP * steps;
+        memory::check_room_for(bytes).map_err(|cause| Diagnostic::new(cause).at(at))
     }
 
     /// Whether the spec asks anywhere for a task that matches.
     pub(crate) fn asks_for(&self, pattern: &Pattern) -> bool {
-        pattern.occurs_in(self.sorted_tasks())
+        self.searchable_tasks.get_or_init(|| self.tasks.iter().cloned().collect()).has_match(pattern)
     }
 
     fn mention(&mut self, sort: Sort, node: &Node) -> Result<Selector, Diagnostic> {
@@ -184,7 +198,7 @@ impl Names {
 
     pub(crate) fn attribute_value(&self, attribute: &str, node: &Node) -> Result<Selector, Diagnostic> {
         let selector = Selector::new(node)?;
-        match self.attributes.get(attribute).filter(|values| !selector.pattern.occurs_in(values)) {
+        match self.attributes.get(attribute).filter(|values| !values.has_match(&selector.pattern)) {
             Some(values) => Err(Diagnostic::unknown(attribute, node.text(), values.keys()).at(&node.span)),
             None => Ok(selector),
         }
@@ -214,6 +228,31 @@ impl Names {
         self.mentions.clear();
     }
 
+    /// A copy in which to compile later rows of a replay, for [`Self::absorb`].
+    #[cfg(feature = "replay")]
+    pub(crate) fn for_more_rows(&self) -> Self {
+        let (agents, words) = (self.agents.clone(), self.words.clone());
+        Self {
+            step: self.step,
+            agents,
+            words,
+            is_trusting: self.is_trusting,
+            is_in_replay: true,
+            is_of_a_later_row: true,
+            ..self.trusting()
+        }
+    }
+
+    /// Takes what requests have defined and mentioned in such a copy, unless their tasks would pass the limit.
+    #[cfg(feature = "replay")]
+    pub(crate) fn absorb(&mut self, Self { tasks, words, mentions, .. }: Self, at: &Node) -> Result<(), Diagnostic> {
+        self.check_room_for(tasks.len(), at)?;
+        self.words.extend(words);
+        self.mentions.extend(mentions);
+        self.add_tasks(tasks);
+        Ok(())
+    }
+
     pub(crate) fn key(&mut self, node: &Node) {
         self.mentions.extend(Selector::new(node).map(|selector| (Sort::Key, selector, self.step)));
     }
@@ -223,7 +262,7 @@ impl Names {
     }
 
     /// Every key and word of the configurations and requests, of the tasks' environments, and of the answers.
-    fn keys_in_case(&self, stage: Option<&Stage>) -> BTreeMap<Name, ()> {
+    fn keys_in_case(&self, stage: Option<&Stage>) -> NameMap<()> {
         let mut keys: BTreeSet<_> = self.attributes.keys().cloned().collect();
         let written = self.configurations.iter().chain(self.requests.iter().map(|request| &request.arguments));
         written.for_each(|node| node.each_scalar(&mut |word| _ = keys.insert(word.clone())));
@@ -233,12 +272,12 @@ impl Names {
                     .cluster()
                     .tasks()
                     .iter()
-                    .flat_map(|task| task.env.keys())
+                    .flat_map(|task| task.details().env.keys())
                     .chain(&stage.known.answer_keys)
                     .cloned(),
             );
         }
-        keys.into_iter().map(|key| (key, ())).collect()
+        keys.into_iter().collect()
     }
 
     fn word(&mut self, sort: Sort, node: &Node) {
@@ -256,7 +295,7 @@ impl Names {
         let (cluster, keys) = (stage.cluster(), OnceCell::new());
         self.mentions.iter().enumerate().filter_map(move |(mention, (sort, selector, step))| {
             let pattern = &selector.pattern;
-            let launched = || pattern.occurs_in(cluster.task_names()) || !selector.tasks(cluster).is_empty();
+            let launched = || cluster.task_names().has_match(pattern) || !selector.tasks(cluster).is_empty();
             let is_defined = |keys: &[&str]| {
                 let word = pattern.text();
                 self.words.contains(word) || self.configurations.iter().any(|node| is_listed(word, node, keys, false))
@@ -264,7 +303,7 @@ impl Names {
             let has_matched = match sort {
                 Sort::Task => launched() || cluster.has_request(pattern) || self.asks_for(pattern),
                 Sort::LaunchedTask => launched(),
-                Sort::Agent => pattern.occurs_in(cluster.agent_names()),
+                Sort::Agent => cluster.agent_names().has_match(pattern),
                 Sort::Queue => queues_of_tasks(cluster).any(|it| queue::is_within(pattern, it)),
                 Sort::User => cluster.owners().filter_map(|(_, user)| user.as_ref()).any(|it| pattern.matches(it)),
                 Sort::Label => is_defined(&["label", "partition"]),
@@ -320,7 +359,7 @@ fn queues_of_tasks(cluster: &Cluster) -> impl Iterator<Item = &Name> {
 }
 
 /// The key of which this one seems a typo. Keys that differ only in their numbers, as `w-1` and `w-2` do, are none.
-fn meant_key<'a>(written: &Pattern, keys: &'a BTreeMap<Name, ()>) -> Option<&'a Name> {
+fn meant_key<'a>(written: &Pattern, keys: &'a NameMap<()>) -> Option<&'a Name> {
     let letters = |text: &str| text.chars().filter(|c| !c.is_ascii_digit() && *c != '*').take(64).collect::<String>();
     let own = letters(written.text());
     let most_slips = [3, 8].iter().filter(|length| own.len() >= **length).count();
@@ -331,7 +370,7 @@ fn meant_key<'a>(written: &Pattern, keys: &'a BTreeMap<Name, ()>) -> Option<&'a 
             .filter(|slips| *slips <= most_slips)
     };
     let near = keys.keys().filter_map(|key| Some((distance(key)?, key)));
-    (!written.occurs_in(keys)).then(|| near.min()).flatten().map(|(_, key)| key)
+    (!keys.has_match(written)).then(|| near.min()).flatten().map(|(_, key)| key)
 }
 
 /// Whether a configuration has a word directly under a key that has one of `keys` in its name.

@@ -45,7 +45,7 @@ impl Selector {
         if let Some(launch) = self.launch {
             return Vec::from_iter((launch < cluster.tasks().len()).then_some(launch));
         }
-        let mut tasks: Vec<_> = self.pattern.select(cluster.task_names()).map(|(_, task)| *task).collect();
+        let mut tasks: Vec<_> = cluster.task_names().matching(&self.pattern).map(|(_, task)| *task).collect();
         if self.is_wild() {
             tasks.retain(|task| !cluster.tasks()[*task].retired);
         } else if tasks.is_empty() {
@@ -87,7 +87,7 @@ impl Selector {
 
     /// The agents that match, in the order of joining.
     pub(crate) fn some_agents(&self, cluster: &Cluster) -> Result<Vec<AgentIndex>, Failure> {
-        let mut agents: Vec<_> = self.pattern.select(cluster.agent_names()).map(|(_, agent)| *agent).collect();
+        let mut agents: Vec<_> = cluster.agent_names().matching(&self.pattern).map(|(_, agent)| *agent).collect();
         agents.sort_unstable();
         if agents.is_empty() { Err(self.nothing("no agent", cluster.agent_names().keys())) } else { Ok(agents) }
     }

@@ -71,6 +71,7 @@ pub(crate) struct Recording {
     pub answer_keys: bool,
     pub news: bool,
     pub owners: bool,
+    pub plots: bool,
 }
 
 /// Something that a report says of a case, however that ends.

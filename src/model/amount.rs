@@ -7,6 +7,7 @@ use std::str::FromStr;
 use num_rational::Ratio;
 use num_traits::CheckedMul;
 use serde::{Serialize, Serializer};
+use smol_str::StrExt;
 
 use super::text::{exact, number_and_unit, read_from_text, serialize_exact};
 
@@ -63,7 +64,11 @@ impl Amount {
 
     /// The amount in thousandths, rounded down.
     pub const fn milli(self) -> i64 {
-        self.0.div_euclid(STEPS_IN_A_THOUSANDTH) as i64
+        // Dividing in 128 bits is a call, and nearly every amount fits in 64.
+        match self.0 as i64 {
+            small if small as i128 == self.0 => small.div_euclid(STEPS_IN_A_THOUSANDTH as i64),
+            _ => self.0.div_euclid(STEPS_IN_A_THOUSANDTH) as i64,
+        }
     }
 
     /// Whether this is nothing.
@@ -91,7 +96,7 @@ impl Amount {
     }
 
     pub(crate) fn to_float(self) -> f64 {
-        self.0 as f64 / Self::STEPS as f64
+        i64::try_from(self.0).map_or_else(|_| self.0 as f64, |small| small as f64) / Self::STEPS as f64
     }
 
     pub(crate) fn ratio(self) -> Ratio<i128> {
@@ -102,21 +107,25 @@ impl Amount {
         }
     }
 
-    /// Reads a number with a unit, given how many whole ones each unit stands for.
-    fn read(text: &str, per_unit: fn(&str) -> Option<Ratio<i128>>, units: &str) -> Result<Self, String> {
+    /// Reads a number with a unit, given how many steps each unit stands for.
+    fn read(text: &str, per_unit: fn(&str) -> Option<i128>, units: &str) -> Result<Self, String> {
         if let Ok(whole) = text.parse::<i32>() {
             return Ok(Self::whole(whole));
         }
-        let (number, unit) = match text.parse::<Ratio<i128>>() {
+        let (number, unit) = match text.ends_with(|c: char| c.is_ascii_digit()).then(|| text.parse::<Ratio<i128>>()) {
             // An amount with too many digits for a decimal is serialized as a fraction.
-            Ok(fraction) if fraction.numer().unsigned_abs() > u32::MAX.into() => (fraction, ""),
+            Some(Ok(fraction)) if fraction.numer().unsigned_abs() > u32::MAX.into() => (fraction, ""),
             _ => number_and_unit(text)?,
         };
-        let factor = per_unit(&unit.to_ascii_lowercase())
+        let factor = per_unit(&unit.to_ascii_lowercase_smolstr())
             .ok_or_else(|| format!("unknown unit `{unit}` in `{text}`: {units}"))?;
         let too_large = || format!("`{text}` is too large: the limit is {}", Self::MAX);
-        match number.checked_mul(&(factor * Self::STEPS)).ok_or_else(too_large)? {
-            steps if steps.is_integer() => Self::from_steps(steps.to_integer()).ok_or_else(too_large),
+        let steps = match number.is_integer() {
+            true => i128::checked_mul(*number.numer(), factor).map(Ratio::from_integer),
+            false => number.checked_mul(&factor.into()),
+        };
+        match steps.ok_or_else(too_large)? {
+            steps if steps.is_integer() => Self::from_steps(*steps.numer()).ok_or_else(too_large),
             // The shortest digits of a float, as JSON has them, may not be all its digits.
             _ => text.parse().ok().and_then(Self::from_float).ok_or_else(|| too_fine(text)),
         }
@@ -159,7 +168,7 @@ impl FromStr for Amount {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        Self::read(text, |unit| unit.is_empty().then(|| 1.into()), "write a plain number")
+        Self::read(text, |unit| unit.is_empty().then_some(Self::STEPS), "write a plain number")
     }
 }
 
@@ -200,7 +209,9 @@ impl FromStr for Cpus {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if let Ok((number, "M")) = number_and_unit(text) {
+        if text.contains('M')
+            && let Ok((number, "M")) = number_and_unit(text)
+        {
             let [thousandths, millions] =
                 [exact(number), exact(number.checked_mul(&1_000_000.into()).unwrap_or_default())];
             return Err(format!(
@@ -208,8 +219,8 @@ impl FromStr for Cpus {
             ));
         }
         let per_unit = |unit: &str| match unit {
-            "" => Some(1.into()),
-            "m" => Some(Ratio::new(1, 1000)),
+            "" => Some(Amount::STEPS),
+            "m" => Some(STEPS_IN_A_THOUSANDTH),
             _ => None,
         };
         let cpus = Amount::read(text, per_unit, "write cpus as 0.5 or 500m")?;
@@ -232,7 +243,7 @@ impl FromStr for Size {
             let prefix = prefix.strip_suffix('i').filter(|rest| !rest.is_empty()).unwrap_or(prefix);
             let power = SIZE_PREFIXES.iter().position(|known| *known == prefix)?;
             let power = if unit.is_empty() { 2 } else { power };
-            Some(Ratio::new(1 << (10 * power), 1 << 20))
+            Some(STEPS_IN_A_BYTE << (10 * power))
         };
         check_size_is_unambiguous(text)?;
         Amount::read(text, per_unit, "write a number of MiB, or use KiB, MiB, GiB, TiB or PiB").map(Self)
@@ -243,7 +254,9 @@ const SIZE_PREFIXES: [&str; 6] = ["", "k", "m", "g", "t", "p"];
 
 /// A bare `G` is a power of 1024 to Java, and of 1000 to Kubernetes, for which `m` is a thousandth of a byte.
 fn check_size_is_unambiguous(text: &str) -> Result<(), String> {
-    let Some((number, unit)) = text.ends_with(char::is_alphabetic).then(|| number_and_unit(text).ok()).flatten() else {
+    let Some((number, unit)) =
+        text.ends_with(|c: char| c.is_alphabetic() && c != 'B').then(|| number_and_unit(text).ok()).flatten()
+    else {
         return Ok(());
     };
     let Some(power) = SIZE_PREFIXES.iter().position(|prefix| prefix.eq_ignore_ascii_case(unit)) else { return Ok(()) };

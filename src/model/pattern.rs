@@ -1,6 +1,5 @@
 //! Names with wildcards.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, RwLock};
 
@@ -12,7 +11,10 @@ use super::Name;
 #[derive(Clone, Debug)]
 pub(crate) struct Pattern {
     text: Name,
-    wild: Option<WildMatchPattern<'*', '\0'>>,
+    /// The length of the text before its first `*`.
+    stem: usize,
+    /// Set if anything follows that `*`.
+    wild: Option<Box<WildMatchPattern<'*', '\0'>>>,
     group: Option<Members>,
 }
 
@@ -22,7 +24,8 @@ pub(crate) type Members = Arc<RwLock<foldhash::HashSet<Name>>>;
 impl Pattern {
     pub(crate) fn new(text: impl Into<Name>) -> Self {
         let text = text.into();
-        Self { wild: text.contains('*').then(|| WildMatchPattern::new(&text)), text, group: None }
+        let stem = text.bytes().position(|byte| byte == b'*').unwrap_or(text.len());
+        Self { stem, wild: (stem + 1 < text.len()).then(|| Box::new(WildMatchPattern::new(&text))), text, group: None }
     }
 
     /// Makes a name stand for the members of a group too.
@@ -35,32 +38,21 @@ impl Pattern {
     }
 
     pub(crate) fn is_wild(&self) -> bool {
-        self.wild.is_some() || self.group.is_some()
+        self.stem < self.text.len() || self.group.is_some()
     }
 
     pub(crate) fn matches(&self, name: &str) -> bool {
-        self.wild.as_ref().map_or_else(|| self.text == name, |wild| wild.matches(name))
-            || self.group.as_ref().is_some_and(|members| members.read().is_ok_and(|it| it.contains(name)))
+        let fits_text = match &self.wild {
+            Some(wild) => wild.matches(name),
+            None if self.stem < self.text.len() => name.starts_with(&self.text[..self.stem]),
+            None => self.text == name,
+        };
+        fits_text || self.group.as_ref().is_some_and(|members| members.read().is_ok_and(|it| it.contains(name)))
     }
 
     /// What every name that it matches starts with.
     pub(crate) fn prefix(&self) -> &str {
-        self.text.split('*').next().filter(|_| self.group.is_none()).unwrap_or_default()
-    }
-
-    pub(crate) fn occurs_in<V>(&self, sorted: &BTreeMap<Name, V>) -> bool {
-        self.select(sorted).next().is_some()
-    }
-
-    /// The entries that match, found without visiting those that start differently.
-    pub(crate) fn select<'a, V>(&'a self, sorted: &'a BTreeMap<Name, V>) -> impl Iterator<Item = (&'a Name, &'a V)> {
-        use std::ops::Bound::{Included, Unbounded};
-        let prefix = self.prefix();
-        let end = if self.is_wild() { Unbounded } else { Included(prefix) };
-        sorted
-            .range::<str, _>((Included(prefix), end))
-            .take_while(move |(name, _)| name.starts_with(prefix))
-            .filter(|(name, _)| self.matches(name))
+        if self.group.is_none() { &self.text[..self.stem] } else { "" }
     }
 }
 

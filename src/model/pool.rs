@@ -1,12 +1,11 @@
 //! Resources with an identity: unreserved, reserved, or made into a volume.
 
-use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
-use ecow::EcoVec;
 use serde::{Deserialize, Serialize};
 
+use super::lots::Lots;
 use super::text::brief_list;
 use super::{Labels, Name, Resources};
 
@@ -100,7 +99,7 @@ impl Lot {
         self.reservation.as_ref().is_some_and(|reservation| !reservation.is_static)
     }
 
-    fn covers(&self, part: &Self) -> bool {
+    pub(super) fn covers(&self, part: &Self) -> bool {
         match self.volume {
             Some(_) => self.resources == part.resources,
             None => self.resources.contains(&part.resources),
@@ -147,7 +146,7 @@ impl fmt::Display for Lot {
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "Vec<Lot>")]
-pub struct Pool(EcoVec<Lot>);
+pub struct Pool(Lots);
 
 impl Pool {
     /// Whether there is nothing.
@@ -157,43 +156,37 @@ impl Pool {
 
     /// The lots, in order of their reservations and volumes, which no two have the same. What is unreserved comes first.
     pub fn lots(&self) -> &[Lot] {
-        &self.0
+        self.0.as_slice()
     }
 
     /// The part that is reserved for nobody.
     pub fn unreserved(&self) -> Resources {
-        let unreserved = self.0.first().filter(|lot| lot.reservation.is_none() && lot.volume.is_none());
+        let unreserved = self.lots().first().filter(|lot| lot.reservation.is_none() && lot.volume.is_none());
         unreserved.map(|lot| lot.resources.clone()).unwrap_or_default()
     }
 
     /// Everything, whatever it is reserved for. A sum too large to hold stops at the largest amount.
     pub fn total(&self) -> Resources {
-        let mut total = self.0.first().map(|lot| lot.resources.clone()).unwrap_or_default();
-        self.0.iter().skip(1).for_each(|lot| total.saturating_add(&lot.resources));
+        let mut total = self.lots().first().map(|lot| lot.resources.clone()).unwrap_or_default();
+        self.lots().iter().skip(1).for_each(|lot| total.saturating_add(&lot.resources));
         total
     }
 
     /// Adds a lot.
     pub fn add(&mut self, lot: Lot) {
-        if lot.resources.is_empty() {
-            return;
-        }
-        match self.position(&lot) {
-            Ok(at) => self.0.make_mut()[at].resources += &lot.resources,
-            // Most pools hold one lot, and a large cluster holds very many pools.
-            Err(_) if self.0.capacity() == 0 => self.0 = [lot].into(),
-            Err(at) => self.0.insert(at, lot),
+        if !lot.resources.is_empty() {
+            self.0.add(&lot);
         }
     }
 
     /// Adds all of `other`.
     pub(crate) fn merge(&mut self, other: Self) {
-        if self.is_empty() { *self = other } else { self.extend(other.0) }
+        if self.is_empty() { *self = other } else { self.add_all(&other) }
     }
 
-    /// Whether `other` is an unchanged clone, as an offer that comes back is.
-    fn is_shared_with(&self, other: &Self) -> bool {
-        std::ptr::eq(self.lots(), other.lots())
+    /// Adds a copy of `other`.
+    pub(crate) fn add_all(&mut self, other: &Self) {
+        other.lots().iter().for_each(|lot| self.0.add(lot));
     }
 
     /// Whether the lot could be taken.
@@ -203,29 +196,21 @@ impl Pool {
 
     /// Whether all of `other` could be taken.
     pub fn contains(&self, other: &Self) -> bool {
-        self.is_shared_with(other) || other.0.iter().all(|lot| self.has(lot))
+        self.0.is_shared_with(&other.0) || other.lots().iter().all(|lot| self.has(lot))
     }
 
     /// Removes the lot if all of it is there, and says whether it was.
     pub fn take(&mut self, lot: &Lot) -> bool {
-        let Some(at) = self.position(lot).ok().filter(|&at| self.0[at].covers(lot)) else {
-            return lot.resources.is_empty();
-        };
-        let left = &mut self.0.make_mut()[at].resources;
-        *left -= &lot.resources;
-        if left.is_empty() {
-            self.0.remove(at);
-        }
-        true
+        self.0.take(lot) || lot.resources.is_empty()
     }
 
     /// Removes `other` if all of it is there, and says whether it was.
     pub(crate) fn take_all(&mut self, other: &Self) -> bool {
-        if self.is_shared_with(other) {
+        if self.0.is_shared_with(&other.0) {
             *self = Self::default();
             return true;
         }
-        self.contains(other) && other.0.iter().all(|lot| self.take(lot))
+        self.contains(other) && other.lots().iter().all(|lot| self.take(lot))
     }
 
     /// What is left without as much of `taken` as there is.
@@ -234,26 +219,12 @@ impl Pool {
             Some(other) => Lot { resources: lot.resources.without(&other.resources), ..lot.clone() },
             None => lot.clone(),
         };
-        self.0.iter().map(less).collect()
+        self.lots().iter().map(less).collect()
     }
 
     /// Its lot with the same reservation and volume as this one.
     pub(crate) fn like(&self, lot: &Lot) -> Option<&Lot> {
-        self.position(lot).ok().map(|at| &self.0[at])
-    }
-
-    fn position(&self, lot: &Lot) -> Result<usize, usize> {
-        // Lots that are alike mostly share one allocation, which saves comparing their labels.
-        fn compare<T: Ord>(ours: &Option<Arc<T>>, theirs: &Option<Arc<T>>) -> Ordering {
-            if ours.as_ref().map(Arc::as_ptr) == theirs.as_ref().map(Arc::as_ptr) {
-                Ordering::Equal
-            } else {
-                ours.cmp(theirs)
-            }
-        }
-        self.0.binary_search_by(|ours| {
-            compare(&ours.reservation, &lot.reservation).then_with(|| compare(&ours.volume, &lot.volume))
-        })
+        self.0.like(lot)
     }
 }
 
@@ -276,7 +247,7 @@ impl IntoIterator for Pool {
     type IntoIter = std::vec::IntoIter<Lot>;
 
     fn into_iter(self) -> Self::IntoIter {
-        Vec::from_iter(self.0).into_iter()
+        Vec::from(self.lots()).into_iter()
     }
 }
 
@@ -302,7 +273,7 @@ impl fmt::Display for Pool {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.is_empty() {
             true => f.write_str("nothing"),
-            false => f.write_str(&brief_list(&self.0)),
+            false => f.write_str(&brief_list(self.lots())),
         }
     }
 }

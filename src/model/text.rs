@@ -62,11 +62,11 @@ impl<'de, T: FromStr<Err = String>> de::Visitor<'de> for TextVisitor<T> {
     }
 
     fn visit_i64<E: de::Error>(self, number: i64) -> Result<T, E> {
-        self.visit_str(&number.to_string())
+        self.visit_str(itoa::Buffer::new().format(number))
     }
 
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<T, E> {
-        self.visit_str(&number.to_string())
+        self.visit_str(itoa::Buffer::new().format(number))
     }
 
     fn visit_f64<E: de::Error>(self, number: f64) -> Result<T, E> {
@@ -104,10 +104,13 @@ pub(crate) fn number_and_unit(text: &str) -> Result<(Ratio<i128>, &str), String>
         return Ok((Ratio::from_integer(whole.into()), ""));
     }
     let text = text.trim();
-    let is_numeric = |c: char| c.is_ascii_digit() || "+-._".contains(c);
+    let is_numeric = |c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.' | '_');
     let (digits, unit) = text.split_at(text.find(|c| !is_numeric(c)).unwrap_or(text.len()));
     if unit.starts_with(',') && !digits.is_empty() {
         return Err(decimal_comma(text));
+    }
+    if let Some(whole) = digits.parse::<i64>().ok().filter(|_| digits.len() < 20 && !unit.starts_with(['e', 'E'])) {
+        return Ok((Ratio::from_integer(whole.into()), unit.trim()));
     }
     let plain = digits.replace('_', "");
     let (whole, decimals) = plain.split_once('.').unwrap_or((&plain, ""));

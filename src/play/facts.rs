@@ -47,7 +47,9 @@ pub(super) fn facts(stage: &mut Stage) -> Vec<String> {
             format!("mem: {}", Size(size.mem)),
             format!("gpus: {}", size.gpus),
         ]);
-        of_task.extend(task.env.iter().take(1).map(|(key, it)| format!("env: {{{}: {}}}", written(key), written(it))));
+        of_task.extend(
+            task.details().env.iter().take(1).map(|(key, it)| format!("env: {{{}: {}}}", written(key), written(it))),
+        );
         facts.extend(of_task.iter().map(|field| format!("expect_tasks: {{{name}: {{{field}}}}}")));
         if task.is_being_killed() && kills.clone().take(MOST_SUBJECTS).any(|kill| kill.id == task.id) {
             facts.push(so_far(format!("expect_killed_tasks: {{{name}: {{min: 1}}, \"*\": {{min: 0}}}}")));
@@ -91,7 +93,9 @@ fn task_states(stage: &Stage) -> Vec<String> {
 /// seldom depends on how ties are broken.
 fn spreads(cluster: &Cluster) -> Vec<String> {
     let mut counts = BTreeMap::<(Name, &str), BTreeMap<&Name, usize>>::new();
-    for task in cluster.task_names().values().map(|task| &cluster.tasks()[*task]).filter(|task| task.is_active()) {
+    for task in
+        cluster.task_names().unordered().map(|(_, task)| &cluster.tasks()[*task]).filter(|task| task.is_active())
+    {
         let agent = &cluster.agents()[task.agent].info;
         let attributes = agent.attributes.iter().map(|(key, value)| (key.as_str(), value));
         for (over, place) in attributes.chain([("agent", &agent.name)]) {

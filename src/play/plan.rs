@@ -94,6 +94,7 @@ impl Plan {
             let error = root.entry("steps").map_or(root, |(key, _)| key).error("the spec expects nothing");
             return Err(error.with_help("add an expectation; `expect_no_violation` relies on the invariants alone"));
         }
+        context.names.check_memory(steps.len(), &origin)?;
         let unused: Vec<_> = scope.unused().collect();
         if !unused.is_empty() {
             scope.apply(&root.keeping(is_label))?;

@@ -83,6 +83,7 @@ impl Trace {
         let (history, steps) = (History::default(), scheduler.steps());
         stage.watchers.insert(0, Box::new(history.clone()));
         stage.plane.transcript_mut().let_go.1 = MOST_MESSAGES;
+        stage.plane.transcript_mut().recording.plots = true;
         history.0.borrow_mut().has_queues =
             steps.iter().any(Declared::takes::<ExpectQueue>) && steps.iter().any(Declared::takes::<ExpectUsage>);
         let mut trace = Self { ticks: vec![(None, Period(Duration::ZERO).to_smolstr())], ..Self::default() };

@@ -115,7 +115,8 @@ fn digests(stage: &mut Stage) -> (u64, u64) {
     tasks.sort_by_key(|task| &task.name);
     for task in tasks {
         let is_stopping = task.is_active() && task.is_being_killed();
-        (&task.name, task.agent, task.state, is_stopping, task.resources.total(), &task.env).hash(&mut outcome);
+        (&task.name, task.agent, task.state, is_stopping, task.resources.total(), &task.details().env)
+            .hash(&mut outcome);
         (task.launched_at, task.ended_at).hash(&mut history);
     }
     for ledger in (0..cluster.agents().len()).map(|agent| stage.plane.ledger(agent)) {

@@ -69,8 +69,12 @@ impl Node {
         if !fields.contains(&IN_PLACE) || self.get(IN_PLACE).is_some() {
             return self.check_keys(fields).map(|()| None);
         }
-        self.check_keys(fields.iter().filter(|field| **field != IN_PLACE).chain(&Resources::KEYS))?;
-        Ok(Some((self.with_text(IN_PLACE), self.keeping(|key| is_in_place(key, fields)))))
+        let others = self.entries().unwrap_or_default().iter().filter(|(key, _)| !fields.contains(&key.text()));
+        let in_place: Vec<_> = others.collect();
+        if let Some((key, _)) = in_place.iter().find(|(key, _)| !Resources::KEYS.contains(&key.text())) {
+            return Err(key.unknown_key(fields.iter().filter(|field| **field != IN_PLACE).chain(&Resources::KEYS)));
+        }
+        Ok(Some((self.with_text(IN_PLACE), self.with_entries(in_place.into_iter().cloned()))))
     }
 }
 

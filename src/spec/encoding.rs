@@ -13,7 +13,7 @@ pub(crate) enum Encoding {
 
 impl Encoding {
     /// The text without its mark. What is not valid becomes U+0000, which no text has.
-    pub(crate) fn decode(bytes: &[u8]) -> (String, Self) {
+    pub(crate) fn decode(bytes: Vec<u8>) -> (String, Self) {
         let utf8 = |bytes: &[u8]| {
             bytes.utf8_chunks().flat_map(|it| [it.valid(), if it.invalid().is_empty() { "" } else { "\0" }]).collect()
         };
@@ -21,11 +21,11 @@ impl Encoding {
             let units = bytes.chunks(2).map(|pair| pair.try_into().map_or(0, unit));
             char::decode_utf16(units).map(Result::unwrap_or_default).collect()
         };
-        match bytes {
+        match &bytes[..] {
             [0xef, 0xbb, 0xbf, rest @ ..] => (utf8(rest), Self::MarkedUtf8),
             [0xff, 0xfe, rest @ ..] => (utf16(rest, u16::from_le_bytes), Self::Utf16Le),
             [0xfe, 0xff, rest @ ..] => (utf16(rest, u16::from_be_bytes), Self::Utf16Be),
-            _ => (utf8(bytes), Self::Utf8),
+            _ => (String::from_utf8(bytes).unwrap_or_else(|invalid| utf8(invalid.as_bytes())), Self::Utf8),
         }
     }
 

@@ -6,9 +6,17 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::files::{Fragment, check_chain};
+use super::parameters::size;
 use super::{Diagnostic, Document, Files, Node, Scope, Span};
+use crate::model::memory;
 
 const MOST_STEPS: usize = 1_000_000;
+/// After so many bytes of steps, there must be memory for as many again.
+const TEXT_BETWEEN_MEMORY_CHECKS: usize = 100_000;
+/// About the most that a value takes once it is compiled. It is written in two bytes or more.
+const BYTES_A_VALUE: usize = 400;
+/// What each step takes again when the list of them doubles.
+const BYTES_A_MOVED_STEP: usize = 220;
 const NOT_INCLUDED: [&str; 6] = ["matrix", "cases", "strict", "allow", "skip", "explore"];
 /// An included fragment may have these only if they reach the spec in another way.
 const SET_UP: [&str; 3] = ["scheduler", "cluster", "clock"];
@@ -33,6 +41,8 @@ pub(crate) struct Expansion<'a> {
     spec: &'a Document,
     open: Vec<Arc<Fragment>>,
     steps: usize,
+    /// The bytes of the steps since the last check of memory.
+    unchecked_text: usize,
 }
 
 pub(super) fn include_argument(step: &Node) -> Option<&Node> {
@@ -56,7 +66,7 @@ fn too_many(at: &Node) -> Diagnostic {
 
 impl<'a> Expansion<'a> {
     pub(crate) fn new(files: &'a Files, spec: &'a Document) -> Self {
-        Self { files, spec, open: Vec::new(), steps: 0 }
+        Self { files, spec, open: Vec::new(), steps: 0, unchecked_text: 0 }
     }
 
     /// Visits each of a spec's steps.
@@ -102,6 +112,7 @@ impl<'a> Expansion<'a> {
             if self.steps > MOST_STEPS {
                 return Err(chain.explain(too_many(step)));
             }
+            self.check_memory(step).map_err(|cause| chain.explain(step.error(cause)))?;
             let applied = scope.apply(step).map_err(|error| chain.explain(error))?;
             if include_argument(&applied).is_some() {
                 self.walk(&[applied], scope, chain, visit)?;
@@ -110,6 +121,16 @@ impl<'a> Expansion<'a> {
             }
         }
         Ok(())
+    }
+
+    fn check_memory(&mut self, step: &Node) -> Result<(), String> {
+        let mut bytes = if self.steps.is_power_of_two() { self.steps * BYTES_A_MOVED_STEP } else { 0 };
+        self.unchecked_text += step.span.bytes().len();
+        if self.unchecked_text >= TEXT_BETWEEN_MEMORY_CHECKS {
+            self.unchecked_text = 0;
+            bytes += (TEXT_BETWEEN_MEMORY_CHECKS / 2 + size(step)) * BYTES_A_VALUE;
+        }
+        memory::check_room_for(bytes)
     }
 
     fn include(

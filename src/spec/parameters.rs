@@ -60,6 +60,13 @@ pub(crate) struct Scope<'a> {
 
 /// Splits text at its first parameter into what comes before, the name, whether it is escaped as `<<name>>`, and the rest.
 pub(super) fn split(text: &str) -> Option<(&str, &str, bool, &str)> {
+    // Most parameters are a whole value, with a plain name.
+    if let [b'<', name @ .., b'>'] = text.as_bytes()
+        && !name.is_empty()
+        && name.iter().all(u8::is_ascii_alphanumeric)
+    {
+        return Some(("", &text[1..=name.len()], false, ""));
+    }
     text.bytes().enumerate().filter(|(_, byte)| *byte == b'<').find_map(|(at, _)| {
         let after = &text[at + 1..];
         let (name, rest) = after.split_at(after.find(|c| !is_name_char(c))?);
@@ -87,7 +94,7 @@ fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '-'
 }
 
-fn size(node: &Node) -> usize {
+pub(super) fn size(node: &Node) -> usize {
     let mut scalars = 1;
     node.each_scalar(&mut |_| scalars += 1);
     scalars

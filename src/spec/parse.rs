@@ -7,12 +7,13 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError};
 
 use super::node::{Entry, check_unique};
 use super::{Diagnostic, Kind, Node, Source, Span, surrogates};
-use crate::model::Name;
 use crate::model::text::decimal_comma;
+use crate::model::{Name, memory};
 
 const DEEPEST: usize = 64;
 const MOST_NODES: usize = 10_000_000;
 const MOST_CHILDREN: usize = 2_000_000;
+const NODES_BETWEEN_MEMORY_CHECKS: usize = 200_000;
 
 /// The documents of a file, less those that hold nothing.
 pub(crate) fn parse(source: &'static Source) -> Result<Vec<Node>, Diagnostic> {
@@ -56,6 +57,7 @@ struct Builder {
     anchors: HashMap<usize, (Node, Extent)>,
     /// The nodes so far, with aliases written out.
     nodes: usize,
+    next_memory_check: usize,
 }
 
 impl Builder {
@@ -63,7 +65,17 @@ impl Builder {
         let (done, open, anchors) = (Vec::with_capacity(64), Vec::new(), HashMap::default());
         let (is_ascii, may_be_templated) =
             (source.text.is_ascii(), source.text.contains('<') || source.text.contains('\\'));
-        Self { source, is_ascii, may_be_templated, cursor: (0, 0), done, open, anchors, nodes: 0 }
+        Self {
+            source,
+            is_ascii,
+            may_be_templated,
+            cursor: (0, 0),
+            done,
+            open,
+            anchors,
+            nodes: 0,
+            next_memory_check: NODES_BETWEEN_MEMORY_CHECKS,
+        }
     }
 
     fn node(&self, kind: Kind, span: Span) -> Node {
@@ -145,6 +157,11 @@ impl Builder {
             "the file, with its aliases written out, is past the limit of 10,000,000 values"
         } else if self.open.last().is_some_and(|parent| self.done.len() - parent.first_child > MOST_CHILDREN) {
             "a list or a map is past the limit of 2,000,000 values"
+        } else if self.nodes >= self.next_memory_check {
+            self.next_memory_check = self.nodes + NODES_BETWEEN_MEMORY_CHECKS;
+            // The open lists may be moved as they grow, and are copied when they end.
+            let nodes = NODES_BETWEEN_MEMORY_CHECKS + 3 * self.done.len();
+            return memory::check_room_for(nodes * size_of::<Node>()).map_err(|it| Diagnostic::new(it).at(&here()));
         } else {
             return Ok(());
         };

@@ -55,7 +55,7 @@ impl Source {
         if bytes.len() as u64 > LARGEST_FILE {
             return Err("it is larger than the limit of 32 MiB a file".into());
         }
-        let (text, encoding) = Encoding::decode(&bytes);
+        let (text, encoding) = Encoding::decode(bytes);
         if let Some(at) = text.find('\0') {
             let line = text[..at].matches('\n').count() + 1;
             return Err(format!("line {line} is not valid {}: save the file as UTF-8", encoding.name()));

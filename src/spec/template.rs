@@ -81,11 +81,16 @@ impl Template {
     pub(crate) fn text(&self, cells: Cells) -> Option<Name> {
         let Form::Text(parts, end) = &self.form else { return self.node.scalar().cloned() };
         let mut text = smol_str::SmolStrBuilder::new();
+        let mut push = |part: &str| {
+            if !part.is_empty() {
+                text.push_str(part);
+            }
+        };
         for (before, column) in parts {
-            text.push_str(before);
-            text.push_str(Some(cells(*column)).filter(|cell| !cell.is_empty())?);
+            push(before);
+            push(Some(cells(*column)).filter(|cell| !cell.is_empty())?);
         }
-        text.push_str(end);
+        push(end);
         Some(text.finish())
     }
 

@@ -2,7 +2,6 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use smol_str::format_smolstr;
 
 use crate::engine::{Refers, Request};
 use crate::model::{Labels, Name, Resources, Size};
@@ -47,7 +46,9 @@ impl Request for LaunchTask {
     fn tasks(&self) -> Vec<Name> {
         match self.count {
             None => vec![self.name.clone()],
-            Some(count) => (0..count).map(|index| format_smolstr!("{}-{index}", self.name)).collect(),
+            Some(count) => {
+                (0..count).map(|index| Name::from_iter([&self.name, "-", itoa::Buffer::new().format(index)])).collect()
+            }
         }
     }
 }

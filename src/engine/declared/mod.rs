@@ -110,9 +110,8 @@ impl Declared {
 
     /// The value among these arguments that names such a thing, if it is one word.
     pub(crate) fn named<'a>(&self, arguments: &'a Node, wanted: impl Fn(Refers) -> bool) -> Option<&'a Node> {
-        let mut values =
-            self.keys.iter().filter(|(_, refers)| wanted(*refers)).filter_map(|(key, _)| arguments.get(key));
-        values.find(|value| value.scalar().is_some() && !value.is_null())
+        let word = |key| arguments.get(key).filter(|value| value.scalar().is_some() && !value.is_null());
+        self.keys.iter().find_map(|(key, refers)| if wanted(*refers) { word(key) } else { None })
     }
 
     /// Its key for a task that it takes back, if it has one.
@@ -177,7 +176,9 @@ impl Declared {
         if call.parsed.then_offer.is_some() {
             context.require_offers(argument)?;
         }
-        if let Some(task) = self.named(&long, Refers::is_task).filter(|_| context.may_skip) {
+        if context.may_skip
+            && let Some(task) = self.named(&long, Refers::is_task)
+        {
             context.names.task(task)?;
         }
         if context.names.is_of_a_later_row {
@@ -234,7 +235,9 @@ impl Declared {
             let pattern = node.get(key).filter(|value| repeats(&refers) && value.text().contains('*'))?;
             Some(Selector::new(pattern).map(|selector| Box::new(Repeated { key, refers, selector })))
         };
-        let repeated = self.keys.iter().find_map(wild).transpose()?;
+        let has_star =
+            node.entries().unwrap_or_default().iter().any(|(_, it)| it.text().bytes().any(|byte| byte == b'*'));
+        let repeated = has_star.then(|| self.keys.iter().find_map(wild)).flatten().transpose()?;
         let of_agents =
             self.keys.iter().filter(|(_, refers)| *refers == Refers::Agent).filter_map(|(key, _)| node.get(key));
         for agent in of_agents.flat_map(Node::one_or_many).filter(|it| it.scalar().is_some() && !it.is_null()) {

@@ -1,7 +1,6 @@
 //! Expectations on named things: a list of them, how many there are, or groups of them by pattern.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use serde_json::{Value as Json, json};
@@ -10,7 +9,7 @@ use super::pairing::pair_names;
 use super::{Expected, Field, Shape, Unit};
 use crate::cluster::Target;
 use crate::engine::{Names, Selector};
-use crate::model::{Name, Pattern};
+use crate::model::{Name, NameMap, Pattern};
 use crate::spec::yaml::{Mapping, Yaml};
 use crate::spec::{Diagnostic, Node};
 
@@ -286,20 +285,24 @@ impl RunningTally {
 /// Finds items by label without a search for each name.
 struct Index<'a> {
     items: &'a [Target],
-    by_label: BTreeMap<Name, Vec<usize>>,
+    /// The first item with each label.
+    by_label: NameMap<usize>,
+    /// For each item, the next with its label.
+    next: Vec<Option<usize>>,
     /// By id and by `launch#N`, made if a name is no label.
     by_identity: OnceCell<HashMap<Name, Vec<usize>>>,
 }
 
 impl<'a> Index<'a> {
     fn new(items: &'a [Target]) -> Self {
-        let mut by_label = BTreeMap::<_, Vec<_>>::new();
-        items.iter().enumerate().for_each(|(at, item)| by_label.entry(item.label.clone()).or_default().push(at));
-        Self { items, by_label, by_identity: OnceCell::new() }
+        let (mut by_label, mut next) = (NameMap::with_capacity(items.len()), vec![None; items.len()]);
+        items.iter().enumerate().rev().for_each(|(at, item)| next[at] = by_label.insert(item.label.clone(), at));
+        Self { items, by_label, next, by_identity: OnceCell::new() }
     }
 
     fn matching(&self, selector: &Selector) -> Vec<usize> {
-        let labelled: Vec<_> = selector.pattern.select(&self.by_label).flat_map(|(_, at)| at).copied().collect();
+        let alike = |(_, first): (&Name, &usize)| std::iter::successors(Some(*first), |at| self.next[*at]);
+        let labelled: Vec<_> = self.by_label.select(&selector.pattern).flat_map(alike).collect();
         if !labelled.is_empty() || selector.is_wild() {
             return labelled;
         }

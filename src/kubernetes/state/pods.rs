@@ -151,9 +151,9 @@ impl State {
             .collect();
         task.readiness_check = containers().any(|it| !it["readinessProbe"].is_null());
         let grace = Duration::from_secs(spec["terminationGracePeriodSeconds"].count_or(30) as u64);
-        let (task, _) = self
-            .cluster
-            .record(TaskRecord { stops_within: Some(grace), ..TaskRecord::new(&task, node, self.cluster.now()) });
+        let mut record = TaskRecord::new(&task, node, self.cluster.now());
+        record.details.get_or_insert_default().stops_within = Some(grace);
+        let (task, _) = self.cluster.record(record);
         self.hosts[node].used += &self.cluster.tasks()[task].resources.total();
         self.hosts[node].pods.insert(key.clone());
         self.pods.entry(key.clone()).and_modify(|pod| (pod.node, pod.launch) = (Some(node), Some(task)));

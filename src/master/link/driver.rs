@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::ops::Bound;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -10,7 +9,7 @@ use foldhash::HashMap;
 
 use super::armed::ArmedFaults;
 use super::log::Log;
-use crate::model::{Call, MockDriver, Name, Task};
+use crate::model::{Call, MockDriver, Name, NameMap, Task};
 
 /// Enough for a call for each of the most tasks that a cluster holds; past it, a callback is looping.
 const MOST_CALLS_AT_ONCE: usize = 2_000_000;
@@ -31,7 +30,7 @@ pub(super) struct DriverState {
     timers: BTreeMap<(Duration, u64), (Name, u64)>,
     timer_keys: HashMap<Name, (Duration, u64)>,
     pub timers_set: u64,
-    store: BTreeMap<Name, Box<str>>,
+    store: NameMap<Box<str>>,
 }
 
 impl DriverState {
@@ -83,14 +82,13 @@ impl DriverState {
     fn write(&mut self, key: &str, value: Option<String>) {
         match value {
             _ if self.crashed => None,
-            Some(value) => self.store.insert(key.into(), value.into()),
+            Some(value) => self.store.insert(key.into(), value.as_str().into()),
             None => self.store.remove(key),
         };
     }
 
     fn keys(&self, prefix: &str) -> Vec<String> {
-        let from = self.store.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
-        from.map(|(key, _)| key).take_while(|key| key.starts_with(prefix)).map(ToString::to_string).collect()
+        self.store.starting_with(prefix, |_| true).map(|(key, _)| key.as_str().into()).collect()
     }
 }
 
@@ -124,7 +122,7 @@ pub(super) fn wired_driver(state: &Rc<RefCell<DriverState>>) -> MockDriver {
     wire!(expect_now, |state| state.now);
     wire!(expect_set_timer, |state, name, after| state.set_timer(name, after));
     wire!(expect_cancel_timer, |state, name| state.cancel_timer(name));
-    wire!(expect_load, |state, key| state.store.get(key).map(ToString::to_string));
+    wire!(expect_load, |state, key| state.store.get(key).map(|value| String::from(&**value)));
     wire!(expect_save, |state, key, value| state.write(key, Some(value)));
     wire!(expect_erase, |state, key| state.write(key, None));
     wire!(expect_keys, |state, prefix| state.keys(prefix));

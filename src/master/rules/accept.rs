@@ -1,6 +1,5 @@
 //! Accepting offers: which may be used together, and the order of operations (M3 to M8, M19, M27).
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashSet;
@@ -9,13 +8,7 @@ use super::invalid;
 use super::{Heard, Master};
 use crate::cluster::AgentIndex;
 use crate::engine::{Invariant, Violation};
-use crate::model::{Lot, Name, OfferId, Operation, Pool, Reservation, TaskState, Volume};
-
-type Identity = (Option<Arc<Reservation>>, Option<Arc<Volume>>);
-
-fn identity(lot: &Lot) -> Identity {
-    (lot.reservation.clone(), lot.volume.clone())
-}
+use crate::model::{Identity, Lot, Name, OfferId, Operation, Pool, TaskState};
 
 /// The resources of one agent that operations draw on.
 pub(super) struct Allocation {
@@ -41,14 +34,14 @@ impl Allocation {
         what: impl Fn() -> String,
     ) -> Result<(), Violation> {
         let Some((taken, missing)) = lots.clone().enumerate().find(|(_, lot)| !self.pool.take(lot)) else {
-            self.drawn_on.extend(lots.filter(|lot| lot.reservation.is_some()).map(identity));
+            self.drawn_on.extend(lots.filter(|lot| lot.reservation.is_some()).map(Lot::identity));
             return Ok(());
         };
         let is_plain = missing.reservation.is_none() && missing.volume.is_none();
         let cause = format!("{} needs {missing}, but what is left is {}", what(), self.pool);
         let is_reserved = is_plain && self.pool.total().contains(&missing.resources);
         self.pool.extend(lots.take(taken).cloned());
-        let exists = is_plain || self.drawn_on.contains(&identity(missing)) || self.pool.like(missing).is_some();
+        let exists = is_plain || self.drawn_on.contains(&missing.identity()) || self.pool.like(missing).is_some();
         Err(match exists {
             true if missing.volume.is_some() => invalid(cause, "a volume can only be taken whole, and once"),
             true if is_reserved => {
@@ -85,8 +78,8 @@ impl Master {
         }
         // What the call converted and did not launch on goes back unfiltered (M8).
         let Allocation { role, pool: left, .. } = allocation;
-        let converted = left.without(&offered);
-        self.refuse(agent, role, left.without(&converted), refuse);
+        let unconverted = if offered.contains(&left) { left.clone() } else { left.without(&left.without(&offered)) };
+        self.refuse(agent, role, unconverted, refuse);
         self.release(agent, left);
     }
 

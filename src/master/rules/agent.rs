@@ -70,11 +70,13 @@ impl Master {
     pub(crate) fn ledger(&self, agent: AgentIndex) -> Ledger {
         let host = &self.hosts[agent];
         let tasks = host.tasks.iter().map(|task| &self.cluster.tasks()[*task]).filter(|task| task.is_active());
-        let lots = |pool: &Pool| pool.clone();
+        let (mut offered, mut used) = (Pool::default(), Pool::default());
+        self.offered_pools(agent).for_each(|pool| offered.add_all(pool));
+        tasks.map(|task| &task.resources).chain(host.executors.pools()).for_each(|pool| used.add_all(pool));
         Ledger {
             idle: host.idle.clone(),
-            offered: self.offered_pools(agent).flat_map(lots).collect(),
-            used: tasks.map(|task| &task.resources).chain(host.executors.pools()).flat_map(lots).collect(),
+            offered,
+            used,
             volumes: host.volumes.keys().map(|(id, _)| id.clone()).collect(),
         }
     }

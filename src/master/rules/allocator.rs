@@ -44,9 +44,11 @@ pub(super) fn is_within(role: &str, ancestor: &str) -> bool {
 
 /// Whether the master would bother to offer so much (M2).
 pub(super) fn is_worth_offering<'a>(lots: impl IntoIterator<Item = &'a Lot>) -> bool {
-    let sum = |(cpus, mem), lot: &Lot| (cpus + lot.resources.cpus, mem + lot.resources.mem);
-    let (cpus, mem) = lots.into_iter().fold((Amount::ZERO, Amount::ZERO), sum);
-    cpus >= Amount::from_milli(10) || mem >= Amount::whole(32)
+    let (mut cpus, mut mem) = (Amount::ZERO, Amount::ZERO);
+    lots.into_iter().any(|lot| {
+        (cpus, mem) = (cpus + lot.resources.cpus, mem + lot.resources.mem);
+        cpus >= Amount::from_milli(10) || mem >= Amount::whole(32)
+    })
 }
 
 impl Master {
@@ -63,7 +65,8 @@ impl Master {
         let mut obstacle = NoOffer::UnknownRole;
         // Roles take turns, so that one which declines with no filter cannot starve the others.
         let roles = &self.profile().roles;
-        let last = roles.iter().position(|role| Some(role) == self.hosts[agent].offers.last_role.as_ref());
+        let last_role = self.hosts[agent].offers.last_role.as_ref().filter(|_| roles.len() > 1);
+        let last = last_role.and_then(|last| roles.iter().position(|role| role == last));
         let (served, waiting) = roles.split_at(last.map_or(0, |last| last + 1));
         for role in waiting.iter().chain(served).filter(|role| terms.role.as_ref().is_none_or(|only| only == *role)) {
             match (self.offer_to_role(agent, role, terms), &obstacle) {

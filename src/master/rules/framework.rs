@@ -1,12 +1,11 @@
 //! The scheduler's subscription: registering, failing over and tearing down (M49 to M54).
 
-use foldhash::HashMap;
 use smol_str::format_smolstr;
 
 use super::invalid;
 use super::timeouts::{Timeout, TimeoutKey};
 use super::{Heard, Master};
-use crate::cluster::TaskIndex;
+use crate::cluster::TaskIds;
 use crate::model::{CallKind, Event, Name, Profile, Subscription, TaskState};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +18,7 @@ enum FrameworkState {
 pub(super) struct Framework {
     id: Name,
     /// Its tasks by id, while it is not the current one. Those of the current one are the cluster's.
-    task_ids: HashMap<Name, TaskIndex>,
+    task_ids: TaskIds,
     principal: Option<Name>,
     checkpoint: bool,
     state: FrameworkState,
@@ -119,13 +118,14 @@ impl Master {
         }
         self.close_connection();
         let frameworks = &mut self.frameworks;
-        if let Some(earlier) = frameworks.all.get_mut(frameworks.current) {
-            earlier.task_ids = self.cluster.replace_ids(HashMap::default());
+        let is_another = known != Some(frameworks.current);
+        if let Some(earlier) = frameworks.all.get_mut(frameworks.current).filter(|_| is_another) {
+            earlier.task_ids = self.cluster.replace_ids(TaskIds::default());
         }
         frameworks.current = known.unwrap_or_else(|| {
             let id = framework.clone().unwrap_or_else(|| frameworks.unused_id());
             let (principal, checkpoint) = (profile.principal.clone(), profile.checkpoint);
-            let task_ids = HashMap::default();
+            let task_ids = TaskIds::default();
             frameworks.all.push(Framework {
                 id,
                 task_ids,
@@ -137,7 +137,9 @@ impl Master {
             frameworks.all.len() - 1
         });
         let current = &mut frameworks.all[frameworks.current];
-        self.cluster.replace_ids(std::mem::take(&mut current.task_ids));
+        if is_another {
+            self.cluster.replace_ids(std::mem::take(&mut current.task_ids));
+        }
         if let Some(key) = current.failover.take() {
             self.timeouts.cancel(key);
         }
@@ -158,8 +160,7 @@ impl Master {
         if let Err(cause) = checked {
             return self.violate(invalid(cause, "update only the roles, the capabilities and what is suppressed"));
         }
-        let dropped = self.offers.open.iter().filter(|(_, offer)| !profile.roles.contains(&offer.role));
-        for offer in dropped.map(|(id, _)| *id).collect::<Vec<_>>() {
+        for offer in self.offers.in_order(|offer| !profile.roles.contains(&offer.role)) {
             self.rescind(offer);
         }
         self.adopt_profile(profile);

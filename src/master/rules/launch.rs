@@ -1,5 +1,6 @@
 //! Launching tasks, through an offer or straight onto an agent (M28, M30, M32, M33).
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use super::accept::Allocation;
@@ -132,9 +133,9 @@ impl Master {
         if let Some(executor) = executor {
             self.hosts[agent].executors.join(framework, executor, tasks.len());
         }
-        let group = in_group.then_some(self.cluster.tasks().len());
-        for task in tasks {
-            let record = Record { executor: executor.cloned(), group, ..Record::default() };
+        for (task, place) in tasks.iter().zip(1..) {
+            let place_in_group = NonZeroU32::new(place).filter(|_| in_group);
+            let record = Record { executor: executor.cloned(), place_in_group, ..Record::default() };
             let launched = self.record(TaskRecord::new(task, agent, self.cluster.now()), record);
             self.note_reservations_used(launched);
             self.cluster.note_launch(launched);

@@ -1,6 +1,6 @@
 //! The offers that are out, from their making to their end (M1, M6, M13).
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use foldhash::HashMap;
@@ -25,7 +25,7 @@ pub(super) struct OpenOffer {
 #[derive(Default)]
 pub(super) struct Offers {
     pub made: u64,
-    pub open: BTreeMap<OfferId, OpenOffer>,
+    pub open: HashMap<OfferId, OpenOffer>,
     /// Offers that the master ended, each with the number of the event that says so.
     pub withdrawn: HashMap<OfferId, u64>,
     pub suppressed: Vec<Name>,
@@ -33,6 +33,15 @@ pub(super) struct Offers {
     pub filtered: Vec<AgentIndex>,
     /// When each agent is next worth looking at.
     pub due: BTreeSet<(Duration, AgentIndex)>,
+}
+
+impl Offers {
+    /// The open offers that pass a test, oldest first.
+    pub(super) fn in_order(&self, keep: impl Fn(&OpenOffer) -> bool) -> Vec<OfferId> {
+        let mut ids: Vec<_> = self.open.iter().filter(|(_, offer)| keep(offer)).map(|(id, _)| *id).collect();
+        ids.sort_unstable();
+        ids
+    }
 }
 
 #[derive(Debug, Default)]
@@ -129,7 +138,7 @@ impl Master {
 
     /// Voids every offer and filter, as the end of a subscription does.
     pub(super) fn reset_offers(&mut self) {
-        while let Some(&offer) = self.offers.open.keys().next() {
+        for offer in self.offers.in_order(|_| true) {
             self.withdraw(offer);
         }
         self.clear_filters(&[]);

@@ -20,9 +20,10 @@ impl Master {
             return;
         }
         // Only the default executor takes a group down with one member. The members were launched in a row.
-        let group = record.group.filter(|_| record.executor.as_ref().is_some_and(|it| it.command.is_none()));
-        let members = group.map_or(task..task + 1, |first| {
-            first..first + self.records[first..].iter().take_while(|member| member.group == group).count()
+        let place = record.place_in_group.filter(|_| record.executor.as_ref().is_some_and(|it| it.command.is_none()));
+        let members = place.map_or(task..task + 1, |place| {
+            let later = self.records[task + 1..].iter().take_while(|member| member.place_in_group > Some(place));
+            task + 1 - place.get() as usize..task + 1 + later.count()
         });
         for member in members {
             if member != task && self.cluster.tasks()[member].is_active() {

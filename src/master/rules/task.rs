@@ -1,5 +1,6 @@
 //! What the master keeps of one launch, and how a task moves from state to state (M34 to M36).
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use super::Master;
@@ -12,8 +13,8 @@ use crate::model::{Executor, Lot, TaskState, UpdateId};
 pub(super) struct Record {
     pub executor: Option<Arc<Executor>>,
     pub framework: usize,
-    /// The first task of its group.
-    pub group: Option<TaskIndex>,
+    /// Its place in its group, counted from 1.
+    pub place_in_group: Option<NonZeroU32>,
     /// Whether the master holds a kill for an agent that is not connected (M41).
     pub kill_waits: bool,
     /// Whether the master still knows of it (M30, M39).

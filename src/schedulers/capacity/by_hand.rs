@@ -40,7 +40,7 @@ impl Capacity {
                     format!("{} of `{}` is {}, less than {amount}", counter.name(), change.queue, now.resources()?);
                 return Err(Refusal::new("underflow", cause));
             }
-            partition.shares[ROOT].ledger[counter].with(1, &difference).resources()?;
+            partition.shares[ROOT].ledger[counter].check_room_for(1, &difference)?;
         }
         for (counter, amount) in given() {
             let difference = difference(&partition.shares[leaf].ledger[counter], amount.into());

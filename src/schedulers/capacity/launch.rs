@@ -22,7 +22,7 @@ impl Capacity {
         let fit = work.name.len() <= 200 && !work.name.contains(|c: char| c.is_control() || c == '/' || c == '\\');
         let stem = if fit { &work.name } else { "task" };
         match work.attempt {
-            0 => format!("{stem}#{task}").into(),
+            0 => Name::from_iter([stem, "#", itoa::Buffer::new().format(task)]),
             attempt => format!("{stem}#{task}.{attempt}").into(),
         }
     }

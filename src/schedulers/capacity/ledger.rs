@@ -62,8 +62,20 @@ impl Tally {
         sum
     }
 
+    /// Refuses to add `other` so many times if a sum would be too large. It reads only the resources that `other` has.
+    pub fn check_room_for(&self, times: i128, other: &Self) -> Result<(), Refusal> {
+        let custom = other.custom.iter().map(|(name, more)| (self.custom.get(name).copied().unwrap_or(0), *more));
+        let mut sums = self.common.into_iter().zip(other.common).chain(custom).map(|(now, more)| now + times * more);
+        if sums.all(|sum| Amount::from_steps(sum).is_some()) { Ok(()) } else { Err(overflow()) }
+    }
+
     pub fn is_negative(&self) -> bool {
         self.common.iter().chain(self.custom.values()).any(|amount| *amount < 0)
+    }
+
+    /// The same, but of its custom resources it reads only those that `other` has.
+    pub fn is_negative_in(&self, other: &Self) -> bool {
+        self.common.iter().chain(other.custom.keys().filter_map(|name| self.custom.get(name))).any(|amount| *amount < 0)
     }
 
     /// Only the amounts that are below zero.

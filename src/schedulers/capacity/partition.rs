@@ -176,7 +176,7 @@ impl Partition {
             self.shares[queue].ledger[counter].add(times, amount);
         }
         // A spec may have taken out by hand what a task now gives back.
-        if self.shares[leaf].ledger[counter].is_negative() {
+        if self.shares[leaf].ledger[counter].is_negative_in(amount) {
             let shortfall = self.shares[leaf].ledger[counter].shortfall();
             self.charge(tree, leaf, counter, -1, &shortfall);
         }

@@ -24,16 +24,21 @@ struct QueueRecord {
     removed: bool,
 }
 
-fn submission_key(batch: usize) -> String {
-    format!("submission/{batch}")
+/// `format!` would take several times as long, and there is a key for each task.
+fn numbered(prefix: &str, number: usize) -> Name {
+    Name::from_iter([prefix, itoa::Buffer::new().format(number)])
 }
 
-fn app_key(app: AppId) -> String {
-    format!("app/{app}")
+fn submission_key(batch: usize) -> Name {
+    numbered("submission/", batch)
 }
 
-fn task_key(task: TaskId) -> String {
-    format!("task/{task}")
+fn app_key(app: AppId) -> Name {
+    numbered("app/", app)
+}
+
+fn task_key(task: TaskId) -> Name {
+    numbered("task/", task)
 }
 
 impl Capacity {

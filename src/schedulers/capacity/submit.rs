@@ -47,7 +47,7 @@ impl Capacity {
         }
         let partition = self.partition_for(request.label.as_ref());
         let pending = &self.partitions[partition].shares[ROOT].ledger[Counter::Pending];
-        pending.with(count.into(), &Tally::from(&size)).resources()?;
+        pending.check_room_for(count.into(), &Tally::from(&size))?;
 
         let (app, queue) = (open.unwrap_or(self.apps.len()), self.tree[leaf].path.clone());
         let submission = Submission { app, queue, size, request: request.clone() };

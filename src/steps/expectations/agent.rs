@@ -13,7 +13,7 @@ use crate::engine::{
     AgentList, Agents, Body, Expectation, Failure, FailureKind, Memory, NameList, Outcome, Stage, StepKind, Syntax,
     Unclaimed, Window,
 };
-use crate::model::{Labels, Name, Pool, Resources};
+use crate::model::{Labels, Name, Resources};
 use crate::spec::Node;
 
 pub(crate) const EXPECT_AGENT: StepKind = StepKind {
@@ -76,9 +76,10 @@ impl AgentView {
     fn of(stage: &Stage, agent: AgentIndex) -> Self {
         let (ledger, state) = (stage.plane.ledger(agent), &stage.cluster().agents()[agent]);
         let (used, offered) = (ledger.used.total(), ledger.offered.total());
-        let mut pool: Pool = ledger.idle.into_iter().chain(ledger.offered).collect();
+        let mut pool = ledger.idle;
+        pool.merge(ledger.offered);
         let free = pool.unreserved();
-        pool.extend(ledger.used);
+        pool.merge(ledger.used);
         let volumes = ledger.volumes;
         Self { free, reserved: task_view::reserved_part(&pool), used, offered, volumes, state: state.presence }
     }

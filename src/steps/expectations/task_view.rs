@@ -75,7 +75,7 @@ pub(super) fn describe(stage: &Stage, item: &Target, expected: &Expected, why: O
         "agent" => json!(cluster.agents()[record.agent].info.name),
         "resources" => json!(record.resources.total()),
         "reserved" => json!(reserved_part(&record.resources)),
-        "env" => json!(record.env),
+        "env" => json!(record.details().env),
         "ready" => json!(record.ready),
         "healthy" => json!(record.healthy),
         "id" => json!(record.id),

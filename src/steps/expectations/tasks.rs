@@ -168,6 +168,23 @@ fn holds_by_running_counts(group: &Group, stage: &Stage, running: &mut RunningCo
     group.holds_of(count("described"), count("other"), true)
 }
 
+/// Whether a pattern that looks only at states holds, and covers no task that waits. Each state is described once.
+fn holds_by_states(group: &Group, stage: &Stage) -> bool {
+    let (cluster, selector) = (stage.cluster(), &group.selector);
+    if !selector.is_wild()
+        || group.keys().any(|key| key != "state")
+        || cluster.pending(&selector.pattern).next().is_some()
+    {
+        return false;
+    }
+    let (mut verdicts, mut counts) = (HashMap::default(), [0; 2]);
+    for task in selector.tasks(cluster) {
+        let describe = || describes(group, stage, &cluster.launch_target(task));
+        counts[usize::from(*verdicts.entry(cluster.state_of(task)).or_insert_with(describe))] += 1;
+    }
+    group.holds_of(counts[1], counts[0], false)
+}
+
 /// Whether a pattern holds, if earlier steps have described it so too. It then costs only what has changed since.
 fn holds_as_counted_before(group: &Group, stage: &mut Stage) -> bool {
     const FEW_TASKS: usize = 200;
@@ -196,7 +213,11 @@ impl Expectation for Tasks {
     }
 
     fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
-        let hold: Vec<_> = self.groups.iter().map(|group| holds_as_counted_before(group, stage)).collect();
+        let hold: Vec<_> = self
+            .groups
+            .iter()
+            .map(|group| holds_as_counted_before(group, stage) || holds_by_states(group, stage))
+            .collect();
         if hold.contains(&false) { self.compare(stage, false, &hold) } else { Ok(()) }
     }
 

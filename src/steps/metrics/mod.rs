@@ -247,13 +247,14 @@ struct Measure {
 
 impl Expectation for Measure {
     fn check(&self, stage: &mut Stage, _: &Window) -> Outcome {
-        let with_waits = [&self.paths[..], &[vec!["wait".into()]]].concat();
+        let is_plotted = stage.transcript().recording.plots;
+        let with_waits: Vec<_> = self.paths.iter().cloned().chain(is_plotted.then(|| vec!["wait".into()])).collect();
         let (cluster, mut tally) = (stage.cluster(), Tally::of(stage.cluster(), &self.filter, &with_waits));
         if tally.is_empty() {
             return Err(no_task(&self.filter));
         }
         let figures = self.paths.iter().map(|path| tally.figure(path, cluster).named(path.join("."))).collect();
-        let plots = plots::of(&mut tally, cluster, &self.filter);
+        let plots = if is_plotted { plots::of(&mut tally, cluster, &self.filter) } else { Default::default() };
         stage.measurements.push(Measurement { of: self.filter.to_string(), figures, plots });
         Ok(())
     }

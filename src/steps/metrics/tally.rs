@@ -104,6 +104,7 @@ impl Tally {
         let resources = figures.iter().filter(|path| path[0] == "utilization").filter_map(|path| path.last());
         let held = resources.map(|name| (name.clone(), Held::default())).collect();
         let mut tally = Self { waits: times("wait"), turnarounds: times("turnaround"), held, ..Self::default() };
+        tally.entries.reserve(cluster.tasks().len());
         tally.update(cluster, filter, &[]);
         cluster.open_requests().for_each(|(name, _)| tally.review_request(name, cluster, filter));
         tally

@@ -12,16 +12,19 @@ use jiff::SignedDuration;
 use super::Written;
 use super::table::{Table, is_swf};
 use super::times::{self, Form};
-use crate::engine::{Action, Body, Context, Failure, FailureKind, Notice, Outcome, Stage, StatusLine};
+use crate::engine::{Action, Body, Context, Failure, FailureKind, Notice, Outcome, Stage, StatusLine, catch_panic};
 use crate::model::{Name, Period};
 use crate::spec::{Diagnostic, Node, Template, path_named_by};
 use crate::steps::actions::clock::play_until_done;
 
 const ROWS_BETWEEN_REPORTS: usize = 64;
 const ROWS_A_BATCH: usize = 1024;
+/// So few rows are not worth a thread.
+const FEW_ROWS: usize = 2000;
 
 /// A row's action, and how long its tasks run.
 type Row = (Box<dyn Action>, Option<Duration>);
+type Batch = Vec<Result<Row, Diagnostic>>;
 
 struct Replay {
     table: Table,
@@ -86,8 +89,10 @@ fn timetable(table: &Table, at: Option<&Template>, until: Option<&Template>) -> 
     let text = |template: &Template, row: usize| template.text(&|column| table.cell(row, column));
     let start_of = |row: usize| text(at, row).ok_or_else(|| table.blame(row, at.empty()));
     // Each form that fits all rows so far, with its readings of their starts and ends.
-    let mut readings: Vec<_> =
-        Form::all_for(&start_of(0)?).into_iter().map(|form| (form, Vec::new(), Vec::new())).collect();
+    let mut readings: Vec<_> = Form::all_for(&start_of(0)?)
+        .into_iter()
+        .map(|form| (form, Vec::with_capacity(table.len()), Vec::new()))
+        .collect();
     for row in 0..table.len() {
         let (start, end) = (start_of(row)?, until.map(|until| text(until, row)));
         readings.retain_mut(|(form, starts, _)| form.read(&start).map(|time| starts.push(time)).is_some());
@@ -130,14 +135,15 @@ impl Replay {
     }
 
     /// Compiles the rows in order, in batches, for as long as they are taken.
-    fn compile_ahead(&self, batches: &mpsc::SyncSender<Vec<Result<Row, Diagnostic>>>) {
+    fn compile_ahead(&self, batches: &mpsc::SyncSender<Batch>, played: &mpsc::Receiver<Batch>) {
         let mut context = self.playing_context();
-        for batch in self.order.chunks(ROWS_A_BATCH) {
+        for rows in self.order.chunks(ROWS_A_BATCH) {
             context.names.forget_row();
-            if batches
-                .send(batch.iter().map(|(_, row)| self.compile_row(*row as usize, &mut context)).collect())
-                .is_err()
-            {
+            // Memory is freed much faster by the thread that took it.
+            let mut batch = played.try_recv().unwrap_or_default();
+            batch.clear();
+            batch.extend(rows.iter().map(|(_, row)| self.compile_row(*row as usize, &mut context)));
+            if batches.send(batch).is_err() {
                 return;
             }
         }
@@ -155,15 +161,49 @@ impl Replay {
         }
     }
 
+    /// Checks every row. Many requests are shared among the cores, since none depends on another.
     fn check_rows(&self, context: &mut Context) -> Result<(), Diagnostic> {
-        let status = StatusLine;
+        let (status, (first, rest)) = (StatusLine, self.order.split_at(1));
         context.names.is_in_replay = true;
-        for (at, (_, row)) in self.order.iter().enumerate() {
+        self.check_share(first, context, |_| {})?;
+        context.names.is_of_a_later_row = true;
+        let is_request = context.scheduler.steps().iter().any(|step| step.name == self.step.0.text());
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = if is_request && rest.len() > FEW_ROWS { cores().min(rest.len() / FEW_ROWS + 1) } else { 1 };
+        let mut shares = rest.chunks(rest.len().div_ceil(threads).max(1));
+        let own = shares.next().unwrap_or_default();
+        std::thread::scope(|scope| {
+            let spawn = |share| {
+                let mut copy = context.for_replaying();
+                copy.names = context.names.for_more_rows();
+                let check = move || self.check_share(share, &mut copy, |_| {}).ok().map(|()| copy.names);
+                (share, std::thread::Builder::new().spawn_scoped(scope, || catch_panic(check).ok()?))
+            };
+            let others: Vec<_> = shares.map(spawn).collect();
+            let show = |at| status.show(format!("checking row {} of {}", at * threads, self.order.len()));
+            self.check_share(own, context, show)?;
+            for (share, thread) in others {
+                // A share in which anything went wrong is checked again, for the error that comes first in order.
+                let names = thread.ok().and_then(|thread| thread.join().ok()?);
+                if names.is_none_or(|names| context.names.absorb(names, &self.step.0).is_err()) {
+                    self.check_share(share, context, |_| {})?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn check_share(
+        &self,
+        rows: &[(Duration, u32)],
+        context: &mut Context,
+        show: impl Fn(usize),
+    ) -> Result<(), Diagnostic> {
+        for (at, (_, row)) in rows.iter().enumerate() {
             if at % (64 * ROWS_BETWEEN_REPORTS) == 0 {
-                status.show(format!("checking row {at} of {}", self.order.len()));
+                show(at);
             }
             self.compile_row(*row as usize, context).map_err(|error| self.table.blame(*row as usize, error))?;
-            context.names.is_of_a_later_row = true;
         }
         Ok(())
     }
@@ -222,9 +262,9 @@ impl Playing<'_> {
             .map_err(|failure| failure.with_help("to go on past such rows, put the step under `if_possible`"))
     }
 
-    fn play_row(&mut self, row: usize, (action, runs_for): Row, start: Duration) -> Outcome {
+    fn play_row(&mut self, row: usize, (action, runs_for): &Row, start: Duration) -> Outcome {
         let (end, terms) = (self.replay.ends.get(row).copied().flatten(), &mut self.stage.plane.cluster_mut().terms);
-        (terms.runs_for, terms.names) = (runs_for, end.map(|_| Vec::new()));
+        (terms.runs_for, terms.names) = (*runs_for, end.map(|_| Vec::new()));
         let outcome = self.act(action.as_ref());
         let names = std::mem::take(&mut self.stage.plane.cluster_mut().terms).names.unwrap_or_default();
         self.deadlines
@@ -242,17 +282,22 @@ impl Action for Replay {
             Playing { replay: self, stage, context, deadlines: BinaryHeap::new(), last_step: start, skipped: 0 };
         std::thread::scope(|scope| {
             let (sender, batches) = mpsc::sync_channel(4);
-            scope.spawn(move || self.compile_ahead(&sender));
-            self.order.iter().zip(batches.into_iter().flatten()).enumerate().try_for_each(
-                |(at, ((time, row), compiled))| {
+            let (spent, played) = mpsc::channel();
+            scope.spawn(move || self.compile_ahead(&sender, &played));
+            let mut order = self.order.iter().enumerate();
+            for batch in batches {
+                for (compiled, (at, (time, row))) in batch.iter().zip(&mut order) {
                     if at % ROWS_BETWEEN_REPORTS == 0 {
                         status.show(format!("replaying row {at} of {rows}"));
                     }
                     playing.play_until(start + *time)?;
-                    let played = compiled.map_err(impossible).and_then(|it| playing.play_row(*row as usize, it, start));
-                    played.map_err(|failure| failure.and(|error| self.table.blame(*row as usize, error)))
-                },
-            )
+                    let compiled = compiled.as_ref().map_err(|error| impossible(error.clone()));
+                    let outcome = compiled.and_then(|it| playing.play_row(*row as usize, it, start));
+                    outcome.map_err(|failure| failure.and(|error| self.table.blame(*row as usize, error)))?;
+                }
+                drop(spent.send(batch));
+            }
+            Outcome::Ok(())
         })?;
         status.show(format!("replayed {rows} rows, and their tasks run on"));
         let last = playing.deadlines.iter().map(|Reverse((due, _))| *due).max();

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value as Json;
 
 use crate::cluster::MAX_REPLAYED;
+use crate::model::memory;
 use crate::spec::{Diagnostic, Encoding, Node, Source, Span};
 
 const LARGEST_FILE: u64 = 2 << 30;
@@ -28,13 +29,16 @@ fn plain(name: &str) -> String {
 }
 
 fn text_of(path: &Path) -> Result<String, String> {
-    if path.metadata().map_err(|error| error.to_string())?.len() > LARGEST_FILE {
+    let size = path.metadata().map_err(|error| error.to_string())?.len();
+    if size > LARGEST_FILE {
         return Err("it is larger than the limit of 2 GiB a table".into());
     }
+    // The text, and the cells that are kept of it.
+    memory::check_room_for((size as usize).saturating_mul(3))?;
     match std::fs::read(path).map_err(|error| error.to_string())? {
         bytes if bytes.starts_with(b"PK\x03\x04") => Err("it is a workbook or an archive: save it as CSV".into()),
         bytes if bytes.starts_with(b"\x1f\x8b") => Err("it is compressed: unpack it first".into()),
-        bytes => Ok(Encoding::decode(&bytes).0),
+        bytes => Ok(Encoding::decode(bytes).0),
     }
 }
 
@@ -69,7 +73,7 @@ pub(super) fn positions<'a>(
 impl Table {
     pub(super) fn read(path: &Path, file: &Node, columns: &[Node]) -> Result<Self, Diagnostic> {
         let text = text_of(path).map_err(|cause| file.error(format!("cannot read {}: {cause}", path.display())))?;
-        if text.bytes().filter(|byte| *byte == b'\n').count() > 2 * MAX_REPLAYED + 1_000 {
+        if text.matches('\n').count() > 2 * MAX_REPLAYED + 1_000 {
             return Err(file.error(format!("{} has more than the limit of 6,000,000 rows", path.display())));
         }
         let mut table = Self { path: path.into(), width: columns.len(), ..Self::default() };

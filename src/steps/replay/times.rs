@@ -22,7 +22,11 @@ pub(super) enum Form {
 }
 
 pub(super) fn duration(text: &str) -> Result<Duration, String> {
-    match text.strip_suffix('s').and_then(|seconds| seconds.parse::<f64>().ok()) {
+    let seconds = text.strip_suffix('s');
+    if let Some(whole) = seconds.and_then(|seconds| seconds.parse::<u32>().ok()) {
+        return Ok(Duration::from_secs(whole.into()));
+    }
+    match seconds.and_then(|seconds| seconds.parse::<f64>().ok()) {
         // Most tables give seconds, some with an exponent or with more decimals than nanoseconds have.
         Some(seconds @ 0.0..=3e10) if seconds.fract() == 0.0 => Ok(Duration::from_secs(seconds as u64)),
         Some(seconds @ 0.0..=3e10) => Ok(text.parse().map_or(Duration::from_secs_f64(seconds), |it: Period| it.0)),

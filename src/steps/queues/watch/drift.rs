@@ -8,6 +8,8 @@ use crate::steps::queues::{ExpectQueue, ExpectUsage, Usage};
 /// Up to so many queues are all checked after each action. Of more, those whose tasks changed and one other are,
 /// and all at the end.
 const FEW_QUEUES: usize = 16;
+/// An answer costs as much as its custom resources, so an unchanged queue sits out one check for each so many.
+const RESOURCES_A_TURN: usize = 16;
 
 impl QueueWatch {
     pub(crate) fn check_drift(&mut self, plane: &mut dyn ControlPlane, all: bool) -> Result<(), SchedulerError> {
@@ -17,7 +19,10 @@ impl QueueWatch {
         let count = self.accounts.len();
         for _ in 0..if all || count <= FEW_QUEUES { count } else { 1 } {
             self.next_spot_check = (self.next_spot_check + 1) % count;
-            self.changed.insert(self.next_spot_check);
+            match &mut self.accounts[self.next_spot_check].turns_off {
+                turns @ 1.. if !all => *turns -= 1,
+                _ => drop(self.changed.insert(self.next_spot_check)),
+            }
         }
         for account in std::mem::take(&mut self.changed) {
             self.check_account(plane, account)?;
@@ -32,6 +37,7 @@ impl QueueWatch {
             self.counted = ask(plane, ExpectQueue { queue: queue.clone(), label: label.clone() })?.map(|it| it.counted);
         }
         let Some(usage) = ask(plane, ExpectUsage { queue, label })? else { return Ok(()) };
+        account.turns_off = (usage.used.custom.len() + usage.pending.custom.len()) / RESOURCES_A_TURN;
         let steps = |resources: &Resources, name: &str| resources.get(name).steps();
         if std::mem::take(&mut account.needs_new_baseline) {
             account.baseline =

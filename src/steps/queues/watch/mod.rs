@@ -32,6 +32,8 @@ struct Account {
     unsure: Resources,
     baseline: Baseline,
     needs_new_baseline: bool,
+    /// How many more turns it sits out while its tasks do not change.
+    turns_off: usize,
 }
 
 /// Both sides as they stood after a spec last changed the counters by hand. Only later changes are compared.
