@@ -70,3 +70,19 @@ steps:
   - expect_launched_tasks: {hello-0-server: {agent: a2}}
   - stabilize
   - expect_agent: {agent: a1, reserved: {}}
+---
+name: the tasks of an instance are killed one by one, and erased one by one
+extends: _two-tasks.yaml
+steps:
+  - include: _run-on-a1.yaml
+  - restart_scheduler: {config: {pods: {}}}
+  - expect_killed_tasks: []
+  - advance: 5s
+  - expect_killed_tasks: [hello-0-server]
+  - send_status: {task: hello-0-*, state: killed}
+  - send_offer: a1
+  - expect_unreserved_tasks: [hello-0-server, hello-0-helper]
+  - advance: 5s
+  - expect_known_tasks: [hello-0-helper]
+  - advance: 5s
+  - expect_known_tasks: []

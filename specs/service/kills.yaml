@@ -22,6 +22,7 @@ extends: _three-tasks.yaml
 steps:
   - stabilize
   - expect_killed_tasks: []
+  - drop_calls: {reconcile: 2}
   - restart_scheduler: {change: {plans: {deploy: {phases: {hello: {pod: hello, steps: [[first, second]]}}}}}}
   - expect_killed_tasks: [hello-0-third, hello-1-third]
   - stabilize

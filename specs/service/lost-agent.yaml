@@ -114,3 +114,14 @@ steps:
   - <change>
   - stabilize
   - expect_launched_tasks: {hello-1-server: {agent: <agent>}}
+---
+name: a replaced task on a lost agent is asked about, and not killed again and again
+extends: _service.yaml
+steps:
+  - include: _run-on-a1.yaml
+  - lose_agent: a1
+  - replace_pod: hello-0
+  - send_offer: a2
+  - expect_launched_tasks: [hello-0-server]
+  - advance: 2m
+  - expect_calls: {kill: 0, reconcile: {min: 1}}

@@ -174,3 +174,22 @@ cases:
 steps:
   - <request>
   - expect_refused: <code>
+---
+name: a later scheduler takes a step as complete only if all its tasks run
+extends: _two-tasks.yaml
+steps:
+  - send_offer: a1
+  - send_status: {task: hello-0-server, state: running}
+  - restart_scheduler
+  - expect_plan: {plan: deploy, statuses: [pending]}
+---
+name: a step kills in each cycle until its task has ended
+extends: _service.yaml
+steps:
+  - include: _run-on-a1.yaml
+  - restart_scheduler: {change: {pods: {hello: {tasks: {server: {cpus: 2}}}}}}
+  - send_offer: a1
+  - expect_killed_tasks: [hello-0-server]
+  - send_offer: a2
+  - expect_killed_tasks: [hello-0-server]
+  - expect_launched_tasks: []

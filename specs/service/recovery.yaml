@@ -7,6 +7,8 @@ steps:
   - send_status: {task: hello-0-server, state: killed}
   - send_offer: a1
   - expect_unreserved_tasks: [hello-0-server]
+  - restart_scheduler
+  - expect_pod: {pod: hello-0, reservations: 0}
   - send_offer: a1
   - expect_launched_tasks: [hello-0-server]
 ---
@@ -193,3 +195,31 @@ cases:
 steps:
   - send_offer: a1
   - expect_declined_offers: [a1]
+---
+name: a recovery that a replace has taken over is no reason to take offers
+extends: _service.yaml
+steps:
+  - include: _run-on-a1.yaml
+  - send_status: {task: hello-0-server, state: failed}
+  - advance: 5s
+  - replace_pod: hello-0
+  - stabilize
+  - expect_suppressed: true
+---
+name: a task recovers while another plan is at work on another task of its instance
+extends: _backup.yaml
+steps:
+  - include: _run-on-a1.yaml
+  - start_plan: backup
+  - send_offer: a1
+  - send_status: {task: hello-0-server, state: failed}
+  - send_offer: a1
+  - expect_launched_tasks: [hello-0-server]
+  - expect_plan: {plan: backup, statuses: [starting]}
+---
+name: a reservation of the service's that no record lists is released
+extends: _service.yaml
+cluster: {agents: {a1: {reserved: [{owner: self, labels: {resource_id: stray, framework_id: framework-1}, cpus: 3.5}]}}}
+steps:
+  - send_offer: a1
+  - expect_agent: {agent: a1, reserved: {}}

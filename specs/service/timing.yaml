@@ -108,3 +108,27 @@ steps:
   - reconnect
   - advance: 5s
   - expect_suppressed: true
+---
+name: a revive is repeated every 5 s until an offer shows that the suppression has ended
+extends: _service.yaml
+steps:
+  - include: _run-on-a1.yaml
+  - send_status: {task: hello-0-server, state: failed}
+  - advance: 15s
+  - expect_calls: {revive: 3}
+  - send_offer: a2
+  - advance: 15s
+  - expect_calls: {revive: 0}
+---
+name: news of a task whose step is complete is no new work
+extends: _two-pods.yaml
+steps:
+  - send_offer: a1
+  - send_status: {task: hello-0-server, state: running}
+  - expect_calls: {acknowledge: 1}
+  - send_offer: a2
+  - advance: 10s
+  - send_status: {task: hello-0-server, state: running, ready: false}
+  - advance: 10s
+  - expect_calls: {revive: 0}
+  - expect_plan: {plan: deploy, steps: {"hello-0:[server]": complete}}

@@ -119,5 +119,15 @@ steps:
   - uninstall
   - send_offer: a1
   - advance: 10s
+  - expect_plan: {plan: deploy, phase: unreserve-resources-a1, statuses: [prepared, prepared, prepared, prepared, prepared, prepared]}
   - expect_calls: {teardown: 0}
   - expect_pod: {pod: hello-0, reservations: 6}
+---
+name: an idle service that has no tasks is uninstalled
+extends: _service.yaml
+scheduler: {service: {pods: {hello: {count: 0}}}}
+steps:
+  - stabilize
+  - uninstall
+  - advance: 5s
+  - expect_calls: {teardown: 1}

@@ -183,3 +183,41 @@ steps:
   - restart_scheduler: {change: {pods: {hello: {volume: 1GiB}}}}
   - stabilize
   - expect_known_tasks: {deployed: false}
+---
+name: an update that follows one which restarted nothing is still rolled out
+extends: _service.yaml
+steps:
+  - include: _run-on-a1.yaml
+  - restart_scheduler: {change: {pods: {hello: {placement: "hostname:UNIQUE"}}}}
+  - restart_scheduler: {change: {pods: {hello: {tasks: {server: {cpus: 2}}}}}}
+  - stabilize
+  - expect_launched_tasks: {hello-0-server: {cpus: 2}}
+---
+name: a `finish` task runs under a new configuration, even if its instance was given up
+extends: _service.yaml
+scheduler: {service: {pods: {hello: {tasks: {server: {goal: finish}}}}}}
+steps:
+  - send_offer: a1
+  - send_status: {task: hello-0-server, state: finished}
+  - replace_pod: hello-0
+  - restart_scheduler: {change: {pods: {hello: {tasks: {server: {cpus: 2}}}}}}
+  - stabilize
+  - expect_launched_tasks: {hello-0-server: {cpus: 2}}
+---
+name: an update takes over from a recovery whose task never became ready
+extends: _two-pods.yaml
+steps:
+  - include: _run-hello.yaml
+  - restart_scheduler: {change: {pods: {hello: {tasks: {server: {cpus: 2}}}}}}
+  - send_status: {task: hello-1-server, state: failed}
+  - send_offer: a2
+  - send_status: {task: hello-1-server, state: running, ready: false}
+  - send_status: {task: hello-0-server, state: killed}
+  - send_offer: a1
+  - send_status: {task: hello-0-server, state: running}
+  - advance: 5s
+  - expect_killed_tasks: [hello-1-server]
+  - stabilize
+  - expect_launched_tasks: {hello-1-server: {cpus: 2}}
+  - expect_plan: {plan: recovery, phases: []}
+  - expect_suppressed: true

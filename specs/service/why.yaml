@@ -25,3 +25,9 @@ steps:
   - drop_calls: {accept: 1}
   - send_offer: a1
   - expect_tasks: {hello-0-backup: {why: "it was sent for launch, *"}}
+---
+name: a task of a rejected configuration says why it was rejected
+extends: _service.yaml
+steps:
+  - restart_scheduler: {change: {pods: {hello: {volume: 1GiB, tasks: {helper: {cpus: 1}}}}}}
+  - expect_tasks: {hello-0-helper: {why: "the configuration was rejected: the volumes of *"}}
