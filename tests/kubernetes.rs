@@ -150,3 +150,20 @@ fn a_shrunk_spec_needs_no_manifest_and_fails_too() {
     project.write("specs/_web.yaml", "");
     project.run(&["run", "found"]).exits(1).says("rule broke");
 }
+
+#[test]
+#[ignore = "needs kube-scheduler"]
+fn a_binding_and_a_preemption_can_be_mutated() {
+    let steps = |last: &str| {
+        format!(
+            "{{launch_task: {{name: low, cpus: 2}}}}, stabilize, \
+             {{launch_task: {{name: high, count: 2, cpus: 2, priority_class: system-cluster-critical}}}}, stabilize, {last}"
+        )
+    };
+    let graded = |last| project("seeds: 1", &steps(last)).run(&["mutate"]).exits(0).text;
+    let (weak, strong) = (graded("expect_no_violation"), graded("{expect_tasks: {low: killed, high-*: running}}"));
+    for mutant in ["any launch of high-* is left out", "any kill of low is left out"] {
+        assert!(weak.contains(mutant) && !strong.contains(mutant), "{mutant}\n{weak}\n{strong}");
+    }
+    assert!(weak.contains("a launch of low takes another agent"), "{weak}");
+}

@@ -185,13 +185,58 @@ fn a_deployed_file_is_reported_line_by_line_and_never_written_to() {
     assert_eq!((&line(4)["guard"], &line(4)["guarded_by"][0]), (&"guarded".into(), &"specs/etl.yaml::half".into()));
     assert_eq!(line(7)["guard"], "unguarded");
     let refused = ids(&grade, "refused");
-    assert!(refused.iter().any(|id| id.ends_with("queues.yaml: queues.b.max_capacity becomes 160%")), "{refused:?}");
+    assert!(refused.iter().any(|id| *id == "queues.yaml: queues.b.max_capacity becomes 160%"), "{refused:?}");
     assert!(check_suggestions(&project, &grade) >= 2);
     let count = |grade: &Json| grade["mutants"].as_array().unwrap().len();
     let [files, behaviour] = ["files", "behaviour"].map(|kind| graded(&project, &["--only", kind]));
     assert!(files["files"] == grade["files"] && behaviour["files"] == Json::Array(Vec::new()));
     assert_eq!(count(&files) + count(&behaviour), count(&grade));
     project.run(&["mutate"]).says("    7 UNGUARDED max_capacity: 80%").says("gets through: max_capacity is removed");
+}
+
+#[test]
+fn no_answer_is_altered_to_itself() {
+    for share in ["0", "0.125", "0.25", "1"] {
+        let steps = [
+            format!("set_entitlement: {{queue: a, capacity: {share}}}"),
+            format!("expect_queue: {{queue: a, capacity: {share}}}"),
+        ];
+        let text = spec(&steps.each_ref().map(String::as_str))
+            .replace("extends: _setup.yaml", "scheduler: {capacity: {queues: {a: {}}}}");
+        let grade = graded(&Project::with(&[("q.yaml", &text)]), &[]);
+        assert_outcome(&grade, "capacity: capacity in any answer to expect_queue is wrong", "caught");
+    }
+}
+
+#[test]
+fn an_edit_of_an_anchor_reaches_its_aliases() {
+    let text = spec(&["expect_queue: {queue: b, max_capacity: 50%}"]);
+    let project =
+        Project::with(&[("q.yaml", &text.replace("extends: _setup.yaml", "scheduler: {capacity: {from: _q.yaml}}"))]);
+    for queues in
+        ["a: &d {capacity: 20%, max_capacity: 50%}, b: {<<: *d}", "a: {max_capacity: &m 50%}, b: {max_capacity: *m}"]
+    {
+        project.write("specs/_q.yaml", format!("queues: {{{queues}}}"));
+        assert_outcome(
+            &graded(&project, &["--only", "files"]),
+            "_q.yaml: queues.a.max_capacity becomes 100%",
+            "caught",
+        );
+    }
+}
+
+#[test]
+fn the_accepted_are_found_from_any_folder_above_and_a_typo_is_told_in_a_shard() {
+    let project = weak();
+    let id = "capacity: any kill of etl-* is left out";
+    project.write(
+        "_mutants.yml",
+        format!("[{{mutant: '{id}', reason: r}}, {{mutant: kill of etl-* is left out, reason: r}}]"),
+    );
+    assert_outcome(&graded(&project, &["."]), id, "accepted");
+    assert_outcome(&graded(&project, &["specs"]), id, "survived");
+    project.run(&["mutate", ".", "--shard", "1/2"]).says(&format!("did you mean `{id}`?"));
+    project.run(&["mutate", "--shard", "1/2", "--only", "files"]).exits(2).says("nothing to grade");
 }
 
 #[test]

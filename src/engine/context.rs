@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::{Body, Configured, Groups, Names, OptionalRequest, Recording, SchedulerKind, Schedulers, Step, Usage};
 use crate::lock::locked;
 use crate::spec::yaml::Yaml;
-use crate::spec::{Chain, Diagnostic, Files, Kind, Node, merged};
+use crate::spec::{Chain, Diagnostic, Files, IsEditable, Kind, Node, merged};
 
 #[derive(Clone)]
 pub(crate) struct Context {
@@ -53,12 +53,12 @@ impl Library {
 type Overridden = Option<(Node, Node)>;
 
 /// A configuration with the file that it names under `from` read in.
-fn resolved(configuration: &Node, files: &Files) -> Result<(Node, Overridden), Diagnostic> {
+fn resolved(kind: &dyn SchedulerKind, configuration: &Node, files: &Files) -> Result<(Node, Overridden), Diagnostic> {
     let Some(file) = configuration.get("from").filter(|file| !file.is_removal()) else {
         return Ok((configuration.clone(), None));
     };
     // An edit must not change which program runs, or how.
-    let is_editable = |keys: &[&str]| !matches!(keys, ["command" | "env" | "dir", ..]);
+    let is_editable: IsEditable = if kind.runs_program() { |keys| matches!(keys, ["config", _, ..]) } else { |_| true };
     let deployed = files.deployed(&files.open(file)?.root, "", is_editable);
     let overrides = configuration.keeping(|key| key != "from");
     if overrides.entries().is_some_and(<[_]>::is_empty) {
@@ -86,7 +86,7 @@ impl Context {
         library: &Arc<Library>,
     ) -> Result<Self, Diagnostic> {
         let (kind, library) = (Arc::clone(kind), Arc::clone(library));
-        let (configuration, overridden) = resolved(configuration, &library.files)?;
+        let (configuration, overridden) = resolved(kind.as_ref(), configuration, &library.files)?;
         let configuration = configuration.without_removed().into_owned();
         let scheduler = configured(kind.as_ref(), &configuration, overridden, &library.files)?;
         let (names, may_skip, master_only, recording, optional_requests, configurations) = Default::default();
@@ -110,7 +110,7 @@ impl Context {
 
     /// Takes a new configuration, or with `merge`, changes to the present one.
     pub(crate) fn reconfigure(&mut self, configuration: &Node, merge: bool) -> Result<Arc<dyn Configured>, Diagnostic> {
-        let (given, overridden) = resolved(configuration, &self.library.files)?;
+        let (given, overridden) = resolved(self.kind.as_ref(), configuration, &self.library.files)?;
         self.configuration =
             if merge { merged(&self.configuration, &given) } else { given }.without_removed().into_owned();
         self.scheduler = configured(self.kind.as_ref(), &self.configuration, overridden, &self.library.files)?;

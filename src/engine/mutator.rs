@@ -5,7 +5,7 @@
 use std::fmt::Arguments;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::Activity;
@@ -14,6 +14,8 @@ use crate::model::{Amount, Lot, Name, Resources, Task};
 
 /// Names from a trace may have nothing in common, so the rest of a case's tasks make one family.
 const MOST_FAMILIES: usize = 40;
+/// A full cluster has no other agent to take, and looking for one at every launch would cost more than the case.
+const MOST_SEARCHES: usize = 50;
 
 /// A name with a `*` for each number in it.
 pub(crate) fn family(name: &str) -> Name {
@@ -32,6 +34,7 @@ pub(crate) struct Mutator {
     /// Each mutant that could have changed something, with the step at which it first could.
     pub reached: IndexMap<Name, Option<usize>>,
     has_struck: bool,
+    searches: HashMap<String, usize>,
     pub has_altered_answer: bool,
     /// The answers of the present window, as expectations, if the case is played for its facts.
     pub answers: Vec<String>,
@@ -66,7 +69,11 @@ impl Mutator {
             Some(active) => *active == text && !self.has_struck,
             None => !self.reached.contains_key(text.as_str()),
         };
-        let found = is_wanted.then(find).flatten().filter(|_| self.applies(mutant));
+        if !is_wanted || self.activity.step() < self.from_step {
+            return None;
+        }
+        let searches = self.searches.entry(text).and_modify(|count| *count += 1).or_insert(1);
+        let found = (*searches <= MOST_SEARCHES).then(find).flatten().filter(|_| self.applies(mutant));
         self.has_struck |= found.is_some();
         found
     }

@@ -89,6 +89,11 @@ pub(crate) trait SchedulerKind: Send + Sync {
     /// Ends the children that it keeps between cases.
     fn end_run(&self) {}
 
+    /// Whether its configuration says how to run another program, and holds that program's own under `config`.
+    fn runs_program(&self) -> bool {
+        false
+    }
+
     /// Whether a configuration can declare steps that [`Self::steps`] does not list.
     fn has_open_steps(&self) -> bool {
         false

@@ -72,6 +72,10 @@ impl SchedulerKind for Kubernetes {
         &[]
     }
 
+    fn runs_program(&self) -> bool {
+        true
+    }
+
     fn configure(&self, configuration: &Node, files: &Files) -> Result<Arc<dyn Configured>, Diagnostic> {
         Ok(Arc::new(KubeScheduler {
             launch: Arc::new(Launch::read(configuration, files)?),

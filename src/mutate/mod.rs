@@ -45,11 +45,6 @@ impl Choice {
     pub(crate) fn is_all(&self) -> bool {
         self.shard.is_none() && self.only.is_none()
     }
-
-    fn holds(&self, mutant: &Mutant) -> bool {
-        self.shard.is_none_or(|shard| shard.holds_id(&mutant.id))
-            && self.only.is_none_or(|kind| (kind == Kind::Files) == mutant.edit.is_some())
-    }
 }
 
 /// Starts to show a part of the work, given its length and its unit. It is shown until what is returned is dropped.
@@ -80,7 +75,11 @@ pub(crate) fn grade(
         show,
     };
     let mut mutants = grader.find_mutants();
-    mutants.retain(|mutant| choice.holds(mutant));
+    let mut warnings = accepted.unknown(&mutants);
+    mutants.retain(|mutant| choice.only.is_none_or(|kind| (kind == Kind::Files) == mutant.edit.is_some()));
+    let all = mutants.len();
+    mutants.retain(|mutant| choice.shard.is_none_or(|shard| shard.holds_id(&mutant.id)));
+    let in_other_shards = all - mutants.len();
     let mut results = grader.try_mutants(&mutants);
     let never_failed = choice.is_all().then(|| grader.never_failed(&mutants, &results));
     for (mutant, result) in mutants.iter().zip(&mut results).filter(|(_, result)| result.outcome.is_survivor()) {
@@ -97,5 +96,6 @@ pub(crate) fn grade(
         outcome: result.outcome,
     };
     let mutants: Vec<_> = mutants.into_iter().zip(results).map(graded).collect();
-    Grade { warnings: accepted.outdated(&mutants), mutants, untried: grader.untried(), never_failed, min: None }
+    warnings.extend(mutants.iter().filter_map(|mutant| accepted.outdated(mutant)));
+    Grade { mutants, untried: grader.untried(), never_failed, warnings, in_other_shards, ..Grade::default() }
 }

@@ -1,8 +1,9 @@
 //! The mutants of a suite, each with the cases that reach it.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::Grader;
 use crate::engine::Library;
@@ -45,11 +46,18 @@ pub(super) fn scheduler_of(case: &Case) -> String {
     words.join(" ")
 }
 
-/// A file's name with its folder's, which is the same wherever the command is run.
-fn edit_id(Edit { file, key, change }: &Edit) -> String {
-    let mut parts: Vec<_> = file.iter().rev().take(2).map(|part| part.to_string_lossy()).collect();
-    parts.reverse();
-    format!("{}: {key} {change}", parts.join("/"))
+/// An edit is known by its file's name, which is the same in any checkout, with as many folders as tell it from others.
+fn name_edits(edits: &mut IndexMap<Edit, Mutant>) {
+    let files: IndexSet<_> = edits.keys().map(|edit| edit.file.clone()).collect();
+    let name = |file: &PathBuf| {
+        let tails = file.ancestors().skip(1).filter_map(|folder| file.strip_prefix(folder).ok());
+        let mut tails = tails.skip_while(|tail| files.iter().any(|other| other != file && other.ends_with(tail)));
+        tails.next().unwrap_or(file).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    };
+    let names: IndexMap<_, _> = files.iter().map(|file| (file, name(file))).collect();
+    for (Edit { file, key, change }, mutant) in edits {
+        mutant.id = format!("{}: {key} {change}", names[file]);
+    }
 }
 
 impl Grader<'_> {
@@ -67,7 +75,7 @@ impl Grader<'_> {
                 mutant.cases.push(at);
             }
             for (edit, place) in case.library.files.editor.iter().flat_map(|editor| editor.found()) {
-                let (id, key) = (edit_id(&edit), edit.clone());
+                let (id, key) = (String::new(), edit.clone());
                 let new = Mutant { id, place, behaviour: None, edit: Some(edit), cases: Vec::new() };
                 edits.entry(key).or_insert(new).cases.push(at);
             }
@@ -79,6 +87,7 @@ impl Grader<'_> {
         }
         let mut mutants: Vec<_> = behaviours.into_values().collect();
         mutants.sort_by(|one, other| one.id.cmp(&other.id));
+        name_edits(&mut edits);
         mutants.extend(edits.into_values());
         for mutant in &mut mutants {
             mutant.cases.sort_by_key(|at| (self.cases[*at].1.findings.is_some(), self.cases[*at].1.steps.len(), *at));

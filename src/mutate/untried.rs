@@ -47,7 +47,8 @@ fn untried(scheduler: Name, case: &Case, usage: &Usage) -> Option<Untried> {
             && (configured.takes_offers() || !is_of_offers(name))
     };
     let faults = configured.usual_faults().into_iter().filter(|fault| !usage.faults.contains(fault)).collect();
-    let schema = kind.manual().configuration.map(|schema| schema()).unwrap_or_default();
+    let schema =
+        kind.manual().configuration.filter(|_| !kind.runs_program()).map(|schema| schema()).unwrap_or_default();
     let mut keys = Keys { root: &schema, paths: IndexMap::new(), used: HashSet::default() };
     usage.configurations.iter().for_each(|configuration| keys.visit(&schema, configuration, ""));
     let unused = keys.paths.into_iter().filter(|(key, _)| !keys.used.contains(key)).map(|(_, path)| path);

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use crate::cluster::{Cluster, Mark};
 use crate::engine::{Ledger, Question, Stage, family};
-use crate::model::{CallKind, Name, Pattern, Resources, Size};
+use crate::model::{CallKind, Name, Pattern, Resources, Size, TaskState};
 use crate::spec::yaml::{Yaml, flow, to_yaml};
 use crate::spec::{IN_PLACE, Node};
 use crate::steps::queues::ExpectQueue;
@@ -32,7 +32,9 @@ fn written(value: impl Serialize) -> String {
 pub(super) fn facts(stage: &mut Stage) -> Vec<String> {
     let mut facts = task_states(stage);
     let (cluster, all) = (stage.cluster(), Mark::default().onwards());
-    let latest = cluster.task_names().iter().take(MOST_SUBJECTS).map(|(name, task)| (written(name), *task));
+    let mut latest: Vec<_> =
+        cluster.task_names().iter().take(MOST_SUBJECTS).map(|(name, task)| (written(name), *task)).collect();
+    latest.sort_by_key(|(_, task)| !cluster.tasks()[*task].is_active());
     let so_far = |step: String| format!("so_far: [{{{step}}}]");
     facts.push(so_far(format!("expect_killed_tasks: {}", cluster.kills.len())));
     facts.push(so_far(format!("expect_launched_tasks: {}", cluster.launches.len())));
@@ -89,14 +91,18 @@ fn task_states(stage: &Stage) -> Vec<String> {
     facts
 }
 
-/// How the active tasks of each family are spread over agents, and over each attribute. Unlike a task's own agent, that
-/// seldom depends on how ties are broken.
+/// How the active tasks of each family are spread over families of agents, over each attribute and over agents.
+/// Unlike a task's own agent, that seldom depends on how ties are broken.
 fn spreads(cluster: &Cluster) -> Vec<String> {
     let mut counts = BTreeMap::<(Name, &str), BTreeMap<&Name, usize>>::new();
+    let mut on_agents = BTreeMap::<(Name, Name), usize>::new();
     for task in
         cluster.task_names().unordered().map(|(_, task)| &cluster.tasks()[*task]).filter(|task| task.is_active())
     {
         let agent = &cluster.agents()[task.agent].info;
+        if task.state == TaskState::Running && family(&agent.name) != agent.name {
+            *on_agents.entry((family(&task.name), family(&agent.name))).or_default() += 1;
+        }
         let attributes = agent.attributes.iter().map(|(key, value)| (key.as_str(), value));
         for (over, place) in attributes.chain([("agent", &agent.name)]) {
             *counts.entry((family(&task.name), over)).or_default().entry(place).or_default() += 1;
@@ -107,7 +113,10 @@ fn spreads(cluster: &Cluster) -> Vec<String> {
         let (tasks, over, most) = (written(tasks), written(over), places.values().max().unwrap_or(&0));
         format!("expect_spread: {{tasks: {tasks}, over: {over}, distinct: {}, each: {{max: {most}}}}}", places.len())
     };
-    of_several.map(fact).collect()
+    let on_agents = on_agents.iter().take(MOST_SUBJECTS).map(|((tasks, agents), count)| {
+        format!("expect_tasks: {{{}: {{state: running, agent: {}, count: {count}}}}}", written(tasks), written(agents))
+    });
+    on_agents.chain(of_several.map(fact)).collect()
 }
 
 pub(super) fn reserved(ledger: &Ledger) -> Resources {

@@ -170,7 +170,7 @@ fn altered(value: &Json) -> Option<Json> {
         Json::Bool(truth) => Some((!truth).into()),
         Json::Number(number) => Some(match number.as_i64() {
             Some(whole) => whole.wrapping_add(1).into(),
-            None => (number.as_f64()? / 2.0 + 0.125).into(),
+            None => number.as_f64().map(|it| if it == 0.0 { 1.0 } else { it / 2.0 }).into(),
         }),
         // A leading digit keeps the form of a share, a size or a time.
         Json::String(text) if text.starts_with(|c: char| c.is_ascii_digit()) => Some(format!("1{text}").into()),

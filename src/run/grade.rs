@@ -15,6 +15,9 @@ pub(crate) struct Grade {
     pub never_failed: Option<Vec<Span>>,
     pub warnings: Vec<Diagnostic>,
     pub min: Option<Fraction>,
+    pub in_other_shards: usize,
+    /// How many cases the selection leaves out.
+    pub cases_left_out: usize,
 }
 
 #[derive(Debug)]

@@ -1,9 +1,11 @@
 //! The edits of deployed files that `mutate` tries. They are made to what has been read, so no file is written to.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use foldhash::HashSet;
 use indexmap::IndexMap;
 use num_traits::{CheckedDiv, CheckedMul, Zero};
 
@@ -12,7 +14,7 @@ use crate::lock::locked;
 use crate::model::text::{exact, number_and_unit};
 
 /// Words that a setting takes, each with the other choice.
-const OPPOSITES: [[&str; 2]; 14] = [
+const OPPOSITES: [[&str; 2]; 15] = [
     ["true", "false"],
     ["DoNotSchedule", "ScheduleAnyway"],
     ["MostAllocated", "LeastAllocated"],
@@ -25,6 +27,7 @@ const OPPOSITES: [[&str; 2]; 14] = [
     ["Immediate", "WaitForFirstConsumer"],
     ["RUNNING", "STOPPED"],
     ["fifo", "fair"],
+    ["memory", "dominant"],
     ["serial", "parallel"],
     [
         "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator",
@@ -50,25 +53,33 @@ impl fmt::Display for Change {
 
 impl Change {
     /// A value halved, doubled or flipped, as far as it can be, and then its removal.
-    pub(crate) fn all_of(value: &str) -> Vec<Self> {
-        let opposite = OPPOSITES.iter().find_map(|pair| {
+    pub(crate) fn all_of(key: &str, value: &str) -> Vec<Self> {
+        // A bare whole number may be a count.
+        let is_count = !matches!(key, "cpu" | "cpus") && !value.contains('.');
+        let opposite = OPPOSITES.iter().filter(|_| key != "name").find_map(|pair| {
             pair.iter().position(|word| word.eq_ignore_ascii_case(value)).map(|at| pair[1 - at].to_owned())
         });
-        opposite.into_iter().chain(halved_and_doubled(value)).map(Self::Becomes).chain([Self::Removed]).collect()
+        opposite
+            .into_iter()
+            .chain(halved_and_doubled(value, is_count))
+            .map(Self::Becomes)
+            .chain([Self::Removed])
+            .collect()
     }
 }
 
-fn halved_and_doubled(value: &str) -> Vec<String> {
+fn halved_and_doubled(value: &str, is_count: bool) -> Vec<String> {
     // In a list such as `[memory=4096,vcores=4]`, the first amount changes.
     if let Some((name, rest)) = value.split_once('=').filter(|_| value.starts_with('[')) {
         let (first, rest) = rest.split_at(rest.find([',', ']']).unwrap_or(rest.len()));
-        return halved_and_doubled(first).into_iter().map(|amount| format!("{name}={amount}{rest}")).collect();
+        return halved_and_doubled(first, is_count)
+            .into_iter()
+            .map(|amount| format!("{name}={amount}{rest}"))
+            .collect();
     }
     let is_unit = |unit: &str| unit.len() <= 3 && unit.chars().all(|c| c.is_ascii_alphabetic() || c == '%');
     let Some((number, unit)) = number_and_unit(value).ok().filter(|(_, unit)| is_unit(unit)) else { return Vec::new() };
-    // A bare whole number may be a count.
-    let is_count = unit.is_empty() && !value.contains('.');
-    let half = number.checked_div(&2.into()).map(|half| if is_count { half.trunc() } else { half });
+    let half = number.checked_div(&2.into()).map(|half| if is_count && unit.is_empty() { half.trunc() } else { half });
     let others = if number.is_zero() { [None, Some(1.into())] } else { [half, number.checked_mul(&2.into())] };
     others.into_iter().flatten().map(|other| exact(other) + unit).collect()
 }
@@ -101,12 +112,19 @@ impl Editor {
     }
 
     /// The one of these changes that is to be made.
-    pub(crate) fn choose(&self, file: &Path, key: &str, changes: Vec<Change>, place: &Span) -> Option<Change> {
+    pub(crate) fn choose(
+        &self,
+        file: &Path,
+        key: &str,
+        changes: Vec<Change>,
+        place: impl FnOnce() -> Span,
+    ) -> Option<Change> {
         match self {
             Self::Making(edit) => {
                 changes.into_iter().find(|it| edit.key == key && edit.change == *it && edit.file == file)
             }
             Self::Finding(found) => {
+                let place = place();
                 let edit = |change| (Edit { file: file.into(), key: key.into(), change }, place.clone());
                 locked(found).extend(changes.into_iter().map(edit));
                 None
@@ -117,7 +135,8 @@ impl Editor {
     /// A document with the edit made in it. Its keys are named after `title`.
     pub(crate) fn edited(&self, document: &Node, title: &str, is_editable: IsEditable) -> Node {
         let Ok(file) = document.span.path().canonicalize() else { return document.clone() };
-        Walk { editor: self, file, is_editable, keys: Vec::new() }.within(document, title)
+        Walk { editor: self, file, is_editable, keys: Vec::new(), seen: HashSet::default(), made: None }
+            .within(document, title)
     }
 }
 
@@ -126,6 +145,9 @@ struct Walk<'a> {
     file: PathBuf,
     is_editable: IsEditable,
     keys: Vec<&'a str>,
+    /// An alias repeats what its anchor has, so each written setting is edited once, for all its uses.
+    seen: HashSet<Range<usize>>,
+    made: Option<(Span, Span, Change)>,
 }
 
 impl<'a> Walk<'a> {
@@ -150,8 +172,16 @@ impl<'a> Walk<'a> {
     /// `None` if it is removed.
     fn setting(&mut self, value: &'a Node, path: &str, place: &Span) -> Option<Node> {
         let is_editable = (self.is_editable)(&self.keys) && !self.is_address(value) && !value.is_null();
-        let changes = if is_editable { Change::all_of(value.text()) } else { Vec::new() };
-        match (self.editor.choose(&self.file, path, changes, place), &value.kind) {
+        let repeated = self.made.clone().filter(|(key, written, change)| {
+            key == place || (is_alias(&value.span, written) && *change != Change::Removed)
+        });
+        let mut change = repeated.map(|(.., change)| change);
+        if change.is_none() && is_editable && self.seen.insert(place.bytes()) {
+            let changes = Change::all_of(self.keys.last().unwrap_or(&""), value.text());
+            change = self.editor.choose(&self.file, path, changes, || place.clone());
+            self.made = change.clone().map(|it| (place.clone(), value.span.clone(), it)).or(self.made.take());
+        }
+        match (change, &value.kind) {
             (None, _) => Some(self.within(value, path)),
             (Some(Change::Removed), _) => None,
             (Some(Change::Becomes(text)), Kind::Quoted(_)) => Some(value.with_text(text)),
@@ -166,6 +196,11 @@ impl<'a> Walk<'a> {
         value.each_scalar(&mut |text| has_url |= text.contains("://"));
         has_url || (key != "hostport" && ["port", "host", "address", "endpoint"].iter().any(|it| key.ends_with(it)))
     }
+}
+
+fn is_alias(value: &Span, anchored: &Span) -> bool {
+    let before = anchored.source.text[..anchored.bytes().start].trim_end();
+    value.text().strip_prefix('*').and_then(|name| before.strip_suffix(name)).is_some_and(|rest| rest.ends_with('&'))
 }
 
 /// What the items of a list are called: their names if all differ, and otherwise their numbers.
@@ -199,7 +234,7 @@ mod tests {
             ("", ""),
         ] {
             let expected = others.split_whitespace().map(|other| Change::Becomes(other.into()));
-            assert_eq!(Change::all_of(value), expected.chain([Change::Removed]).collect::<Vec<_>>(), "{value}");
+            assert_eq!(Change::all_of("key", value), expected.chain([Change::Removed]).collect::<Vec<_>>(), "{value}");
         }
     }
 }

@@ -103,6 +103,10 @@ impl SchedulerKind for Yarn {
         &*DECLARED
     }
 
+    fn runs_program(&self) -> bool {
+        true
+    }
+
     fn configure(&self, configuration: &Node, files: &Files) -> Result<Arc<dyn Configured>, Diagnostic> {
         Ok(Arc::new(CapacityScheduler {
             config: Arc::new(config::Config::read(configuration, files)?),

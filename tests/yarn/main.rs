@@ -192,3 +192,21 @@ fn a_jvm_that_dies_or_hangs_fails_its_own_case() {
         Output::of(&mut command).exits(1).says(words).says("1 passed, 1 failed");
     }
 }
+
+#[test]
+#[ignore = "needs a JDK and Hadoop's jars"]
+fn a_launch_and_a_line_of_the_file_can_be_mutated() {
+    let setting = |key: &str, value: &str| {
+        format!("<property><name>yarn.scheduler.capacity.root.{key}</name><value>{value}</value></property>\n")
+    };
+    let file = [setting("queues", "a"), setting("a.capacity", "100"), setting("a.maximum-applications", "5")].concat();
+    let project = Project::with(&[(
+        "spec.yaml",
+        "scheduler: {yarn: {config: queues.xml}}\ncluster: {agents: {n: {cpus: 8, mem: 16GiB}}}\n\
+         steps: [{launch_task: {name: db, queue: a, cpus: 1, mem: 1GiB}}, stabilize, expect_no_violation]",
+    )]);
+    let remark = "<!-- <name>yarn.scheduler.capacity.root.a.maximum-applications</name> was 3 -->";
+    project.write("specs/queues.xml", format!("<configuration>\n{file}{remark}\n</configuration>"));
+    let output = project.run(&["mutate"]).exits(0).says("any launch of db is left out");
+    output.says("add: - expect_tasks: {db: running}").says("    3 refused").says("    4 UNGUARDED");
+}

@@ -92,6 +92,10 @@ impl SchedulerKind for Mesos {
         steps::portable(name, argument)
     }
 
+    fn runs_program(&self) -> bool {
+        true
+    }
+
     fn configure(&self, node: &Node, _: &Files) -> Result<Arc<dyn Configured>, Diagnostic> {
         let (program, given) = Program::read::<Configuration>(node)?;
         let or = |time: Option<Period>, millis| time.map_or(Duration::from_millis(millis), |time| time.0);

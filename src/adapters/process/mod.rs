@@ -81,6 +81,10 @@ impl SchedulerKind for Process {
         program::portable(configuration)
     }
 
+    fn runs_program(&self) -> bool {
+        true
+    }
+
     fn configure(&self, node: &Node, _: &Files) -> Result<Arc<dyn Configured>, Diagnostic> {
         let (program, Configuration { config, profile, tasks, timeout, .. }) = Program::read(node)?;
         let (steps, codecs) = node.get("declares").map(declares::read).transpose()?.unwrap_or_default();

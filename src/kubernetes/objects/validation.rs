@@ -93,8 +93,47 @@ fn check_choices(value: &Json, path: &str) -> Result<(), String> {
             _ if part.is_object() || part.is_array() => check_choices(part, &format!("{path}.{key}"))?,
             _ => {}
         }
+        for (at, expression) in part.items().iter().enumerate().filter(|_| key == "matchExpressions") {
+            check_expression(expression, &format!("{path}.{key}[{at}]"))?;
+        }
     }
     value.items().iter().enumerate().try_for_each(|(at, item)| check_choices(item, &format!("{path}[{at}]")))
+}
+
+fn check_toleration(toleration: &Json, path: &str) -> Result<(), String> {
+    let [key, operator, value, effect] = ["key", "operator", "value", "effect"].map(|field| toleration[field].text());
+    let cause = match operator {
+        _ if !["", "Equal", "Exists"].contains(&operator) => {
+            format!("operator: Unsupported value: \"{operator}\": supported values: Equal, Exists")
+        }
+        "Exists" if !value.is_empty() => {
+            "operator: Invalid value: value must be empty when `operator` is 'Exists'".into()
+        }
+        "" | "Equal" if key.is_empty() => "operator: Invalid value: operator must be Exists when `key` is empty".into(),
+        _ if !toleration["tolerationSeconds"].is_null() && effect != "NoExecute" => {
+            "effect: Invalid value: effect must be 'NoExecute' when `tolerationSeconds` is set".into()
+        }
+        _ => return Ok(()),
+    };
+    Err(format!("{path}.{cause}"))
+}
+
+/// Checks an expression of a selector, whose operator is one that is known.
+fn check_expression(expression: &Json, path: &str) -> Result<(), String> {
+    let cause = match (expression["operator"].text(), expression["values"].items().len()) {
+        (operator @ ("" | "Equal"), _) => {
+            format!("operator: Invalid value: \"{operator}\": not a valid selector operator")
+        }
+        ("In" | "NotIn", 0) => "values: Required value: must be specified when `operator` is 'In' or 'NotIn'".into(),
+        ("Exists" | "DoesNotExist", 1..) => {
+            "values: Forbidden: may not be specified when `operator` is 'Exists' or 'DoesNotExist'".into()
+        }
+        ("Gt" | "Lt", 0 | 2..) => {
+            "values: Required value: must be a single value when `operator` is 'Lt' or 'Gt'".into()
+        }
+        _ => return Ok(()),
+    };
+    Err(format!("{path}.{cause}"))
 }
 
 pub(super) fn validate_pod(spec: &Json, claims: &[Json], path: &str) -> Result<(), String> {
@@ -102,6 +141,9 @@ pub(super) fn validate_pod(spec: &Json, claims: &[Json], path: &str) -> Result<(
         return Err(format!("{path}.containers: Required value"));
     }
     check_containers(spec, claims, path)?;
+    for (at, toleration) in spec["tolerations"].items().iter().enumerate() {
+        check_toleration(toleration, &format!("{path}.tolerations[{at}]"))?;
+    }
     for holder in containers(spec).chain([spec]) {
         for (name, request) in holder["resources"]["requests"].entries() {
             let (limit, is_extended) =
@@ -188,4 +230,29 @@ pub(crate) fn validate(kind: Kind, object: &Json, earlier: Option<&Json>) -> Res
     check_choices(&json!({"podManagementPolicy": spec["podManagementPolicy"].as_str().unwrap_or("Parallel")}), "spec")?;
     check_labels(template.labels(), "spec.template.labels")?;
     validate_pod(&template["spec"], spec["volumeClaimTemplates"].items(), "spec.template.spec")
+}
+
+#[cfg(test)]
+#[test]
+fn a_toleration_or_an_expression_that_contradicts_itself_is_refused() {
+    let check = |more: &str| {
+        let pod = format!("{{containers: [{{name: c, image: c}}], {more}}}");
+        validate_pod(&crate::spec::yaml::from_text(&pod).unwrap(), &[], "spec")
+    };
+    let toleration = |keys: &str| check(&format!("tolerations: [{{{keys}}}]"));
+    let expression = |keys: &str| {
+        check(&format!("topologySpreadConstraints: [{{labelSelector: {{matchExpressions: [{{{keys}}}]}}}}]"))
+    };
+    for valid in ["operator: Exists", "key: a, value: b", "key: a, effect: NoExecute, tolerationSeconds: 5"] {
+        assert_eq!(toleration(valid), Ok(()));
+    }
+    for invalid in
+        ["key: a, operator: Exists, value: b", "value: b", "key: a, operator: In", "key: a, tolerationSeconds: 5"]
+    {
+        assert!(toleration(invalid).is_err(), "{invalid}");
+    }
+    assert_eq!(expression("key: a, operator: In, values: [b]").and(expression("key: a, operator: Exists")), Ok(()));
+    for invalid in ["operator: In", "operator: Exists, values: [b]", "operator: Equal, values: [b]", "operator: Gt"] {
+        assert!(expression(&format!("key: a, {invalid}")).is_err(), "{invalid}");
+    }
 }

@@ -41,7 +41,8 @@ fn patch(object: &mut Json, mut patch: Json) {
 impl State {
     pub(crate) fn write(&mut self, kind: Kind, object: &Key, write: Write) -> Result<(), StatusCode> {
         self.store.get(kind, object).ok_or(StatusCode::NOT_FOUND)?;
-        let Some(write) = self.mutated(kind, object, write) else { return Ok(()) };
+        // The scheduler would wait to see a write that was taken, so one that a mutant leaves out is turned down.
+        let write = self.mutated(kind, object, write).ok_or(StatusCode::FORBIDDEN)?;
         match (kind, write) {
             (Kind::Pod, Write::Bind { node }) => return self.bind(object, &node),
             (Kind::Pod, Write::Delete) if self.is_live(object) => {
@@ -83,7 +84,12 @@ impl State {
             let nodes = cluster.agents().iter().zip(&self.hosts).take(Mutator::SAMPLE);
             nodes.filter(has_room).map(|(agent, _)| agent.info.name.clone()).find(|other| *other != node)
         };
-        let node = mutator.other_agent(&name, find).map_or(node, Into::into);
+        let other = mutator.other_agent(&name, find);
+        if other.is_some() {
+            // The scheduler must learn where the pod really is before it places the next.
+            self.store.edit(kind, object, Weight::Significant, |_| {});
+        }
+        let node = other.map_or(node, Into::into);
         mutator.keeps_launch(&name, cluster).then_some(Write::Bind { node })
     }
 

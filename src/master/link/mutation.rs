@@ -6,7 +6,7 @@ use super::Link;
 use crate::cluster::{AgentState, Presence};
 use crate::engine::Mutator;
 use crate::master::rules::Master;
-use crate::model::{Call, Event, Operation, Task, TaskState};
+use crate::model::{Call, Event, Name, Operation, Resources, Task, TaskState};
 
 const A_DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -14,8 +14,8 @@ const A_DAY: Duration = Duration::from_secs(24 * 60 * 60);
 struct Batch<'a> {
     mutator: &'a mut Mutator,
     master: &'a Master,
-    /// What the batch launches, whose room is not free for more.
-    launched: Vec<Task>,
+    /// What the batch launches on each agent, which is not free for more.
+    launched: foldhash::HashMap<Name, Resources>,
     /// The launches that the mutant adds.
     added: Vec<Task>,
 }
@@ -24,7 +24,10 @@ impl Link {
     /// Sends a callback's calls on, altered.
     pub(super) fn send_mutated(&mut self, calls: Vec<Call>) {
         let Some(mutator) = self.transcript.mutator.as_deref_mut() else { return };
-        let launched = calls.iter().flat_map(Call::tasks).cloned().collect();
+        let mut launched = foldhash::HashMap::<_, Resources>::default();
+        for task in calls.iter().flat_map(Call::tasks) {
+            launched.entry(task.agent.clone()).or_default().saturating_add(&task.resources.total());
+        }
         let mut batch = Batch { mutator, master: &self.master, launched, added: Vec::new() };
         let calls: Vec<_> = calls.into_iter().filter_map(|call| batch.call(call)).collect();
         let added = batch.added;
@@ -109,8 +112,7 @@ impl Batch<'_> {
         let with_room = |may_be_own: bool| {
             let has_room = |(agent, state): &(usize, &AgentState)| {
                 let (ledger, mut needs) = (master.ledger(*agent), task.resources.total());
-                let on_it = launched.iter().filter(|other| other.agent == state.info.name);
-                on_it.for_each(|other| needs += &other.resources.total());
+                launched.get(&state.info.name).into_iter().for_each(|more| needs.saturating_add(more));
                 let mut room = ledger.idle.unreserved();
                 room += &ledger.offered.unreserved();
                 state.presence == Presence::Up && room.contains(&needs) && (may_be_own || state.info.name != task.agent)

@@ -10,6 +10,9 @@ use crate::model::Fraction;
 use crate::run::{Grade, Graded, Guard, Line, MutantOutcome, Suggestion, Untried};
 use crate::spec::Diagnostic;
 
+const NO_CASE_CHANGES: &str =
+    "add a case in which the setting matters, or accept the edit if it only restores a default";
+
 /// Rounded down, so that a score under the minimum never reads as the minimum.
 fn percent(Fraction(share): Fraction) -> String {
     format!("{}%", crate::model::text::exact((share * 1000).floor() / 10))
@@ -22,7 +25,11 @@ pub(super) fn headline(grade: &Grade) -> String {
     let bar =
         grade.min.filter(|_| grade.is_too_low()).map(|min| format!(", which is under the minimum of {}", percent(min)));
     let all = counted(caught + survived, "mutant");
-    format!("the specs catch {caught} of {all}: {}{}", percent(score), bar.unwrap_or_default())
+    let specs = match grade.cases_left_out {
+        0 => "the specs".into(),
+        count => format!("without {} that the selection leaves out, the specs", counted(count, "case")),
+    };
+    format!("{specs} catch {caught} of {all}: {}{}", percent(score), bar.unwrap_or_default())
 }
 
 /// The mutants that are not part of the score.
@@ -52,7 +59,7 @@ fn warning(mutant: &Graded) -> Option<Diagnostic> {
     Some(warning.with_help(match (case, suggestion) {
         (_, Some(suggestion)) => advice(suggestion),
         (Some(_), None) => "no simple expectation tells the two runs apart: write one for that case".into(),
-        (None, None) => "every case goes as it did: add one in which this setting matters".into(),
+        (None, None) => NO_CASE_CHANGES.into(),
     }))
 }
 
@@ -79,13 +86,14 @@ fn remarks(line: &Line) -> Vec<String> {
     let keys = line.mutants.iter().filter_map(|mutant| Some(mutant.edit.as_ref()?.key.as_str()));
     let shortest = keys.min_by_key(|key| key.len()).unwrap_or_default();
     let parent = &shortest[..shortest.rfind(['.', ' ']).map_or(0, |at| at + 1)];
-    let through = |mutant: &&Graded| {
-        let edit = mutant.edit.as_ref().filter(|_| mutant.outcome.is_survivor())?;
-        Some(format!("{} {}", edit.key.strip_prefix(parent).unwrap_or(&edit.key), edit.change))
+    let edits = |test: fn(&MutantOutcome) -> bool| {
+        let edits = line.mutants.iter().filter(move |it| test(&it.outcome)).filter_map(|it| it.edit.as_ref());
+        edits.map(|edit| format!("{} {}", edit.key.strip_prefix(parent).unwrap_or(&edit.key), edit.change))
     };
-    let through: Vec<_> = line.mutants.iter().filter_map(through).collect();
+    let caught = edits(MutantOutcome::is_caught).reduce(|all, next| all + "; " + &next);
     let guards = line.guarded_by().into_iter().map(|case| format!("by {case}"));
-    guards.chain(through.iter().map(|edit| format!("gets through: {edit}"))).collect()
+    let through = edits(MutantOutcome::is_survivor).map(|edit| format!("gets through: {edit}"));
+    guards.chain(caught.map(|edits| format!("caught: {edits}"))).chain(through).collect()
 }
 
 /// Each list that is not empty, under its title.

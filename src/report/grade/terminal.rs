@@ -2,17 +2,16 @@
 
 use std::io::{self, Write};
 
-use super::{guard_word, headline, never_tried, not_counted, remarks, warning};
+use super::{NO_CASE_CHANGES, guard_word, headline, never_tried, not_counted, remarks, warning};
 use crate::engine::Notice;
 use crate::report::printable;
 use crate::report::terminal::{BAD, DIM, GOOD, IDLE, Terminal};
-use crate::run::{Grade, Guard, MutantOutcome};
+use crate::run::{Grade, Graded, Guard, MutantOutcome};
 
 const MOST_EXPECTATIONS: usize = 20;
 
 impl<W: Write> Terminal<W> {
     pub(crate) fn grade(&mut self, grade: &Grade) -> io::Result<()> {
-        // An edit that changes no case has nothing to say beyond its line below.
         let telling = grade
             .mutants
             .iter()
@@ -21,6 +20,12 @@ impl<W: Write> Terminal<W> {
             self.notice(&Notice { is_warning: true, text })?;
         }
         self.deployed_files(grade)?;
+        let is_idle = |it: &&Graded| matches!(it.outcome, MutantOutcome::Survived { case: None, .. });
+        if grade.mutants.iter().any(|mutant| is_idle(&mutant)) {
+            writeln!(self.out, "these edits change no case: {NO_CASE_CHANGES}")?;
+            grade.mutants.iter().filter(is_idle).try_for_each(|it| writeln!(self.out, "  {}", printable(&it.id)))?;
+            writeln!(self.out)?;
+        }
         for untried in grade.untried.iter().filter(|untried| never_tried(untried).next().is_some()) {
             writeln!(self.out, "never tried on {}", printable(&untried.scheduler))?;
             never_tried(untried).try_for_each(|(title, list)| writeln!(self.out, "  {title}: {}", printable(&list)))?;

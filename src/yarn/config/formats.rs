@@ -37,15 +37,22 @@ impl Source {
 
     /// Where a key last stands in the file, or else where the file is named.
     pub(super) fn place_of(&self, key: &str) -> Span {
-        let find = || {
-            let file = spec::Source::read(&self.path).ok()?;
-            let is_whole = |start: &usize| {
-                !file.text[start + key.len()..].starts_with(|c: char| c.is_alphanumeric() || "._-".contains(c))
-            };
-            let start = file.text.rmatch_indices(key).map(|(start, _)| start).find(is_whole)?;
-            Some(Span::new(file, start..start + key.len()))
+        self.places_of(key).pop().unwrap_or_else(|| self.named_by.clone())
+    }
+
+    /// Each place where the file sets a key. A comment or a description may mention it too.
+    pub(super) fn places_of(&self, key: &str) -> Vec<Span> {
+        let Ok(file) = spec::Source::read(&self.path) else { return Vec::new() };
+        let is_setting = |start: &usize| {
+            let (before, after) = (&file.text[..*start], &file.text[start + key.len()..]);
+            let is_in_comment = before.rfind("<!--") > before.rfind("-->")
+                || before.rsplit(['\n', '\r']).next().is_some_and(|line| line.trim_start().starts_with('#'));
+            let is_name = ["<name>", "\"", "'"].iter().any(|mark| before.trim_end().ends_with(mark));
+            let is_whole = !after.starts_with(|c: char| c.is_alphanumeric() || "._-".contains(c));
+            is_whole && !is_in_comment && (is_name || self.pairs.is_some())
         };
-        find().unwrap_or_else(|| self.named_by.clone())
+        let starts = file.text.match_indices(key).map(|(start, _)| start).filter(is_setting);
+        starts.map(|start| Span::new(file, start..start + key.len())).collect()
     }
 }
 
