@@ -199,8 +199,8 @@ impl<'a> Walk<'a> {
 }
 
 fn is_alias(value: &Span, anchored: &Span) -> bool {
-    let before = anchored.source.text[..anchored.bytes().start].trim_end();
-    value.text().strip_prefix('*').and_then(|name| before.strip_suffix(name)).is_some_and(|rest| rest.ends_with('&'))
+    let anchor = anchored.text().split_whitespace().next().and_then(|word| word.strip_prefix('&'));
+    anchor.is_some() && anchor == value.text().strip_prefix('*')
 }
 
 /// What the items of a list are called: their names if all differ, and otherwise their numbers.
