@@ -9,6 +9,7 @@ cases:
   - {before: "hostname:UNIQUE", after: "zone:MAX_PER:3", status: error}
   - {before: "zone:MAX_PER:3", after: "hostname:UNIQUE", status: error}
   - {before: "zone:MAX_PER:3", after: "zone:UNIQUE", status: pending}
+  - {before: null, after: "zone:UNIQUE", status: error}
   - {before: "hostname:UNIQUE", after: "rack:UNIQUE", status: pending}
 steps:
   - restart_scheduler: {change: {pods: {node: {placement: <after>}}}}

@@ -151,10 +151,11 @@ steps:
   - stabilize
   - expect_launched_tasks: [hello-0-server]
 ---
-name: a task that has not finished is run again by a later scheduler
+name: a task that has not met its goal is run again by a later scheduler
 extends: _service.yaml
 scheduler: {service: {pods: {hello: {tasks: {server: {goal: <goal>}}}}}}
 cases:
+  - {goal: running, state: failed, step: pending}
   - {goal: once, state: failed, step: pending}
   - {goal: finish, state: failed, step: pending}
   - {goal: finish, state: finished, step: complete}

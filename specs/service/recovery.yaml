@@ -143,7 +143,8 @@ steps:
   - send_offer: a3
   - expect_plan: {plan: recovery, phases: [reseed]}
   - stabilize
-  - expect_agent: {agent: [a1, a2], reserved: {}}
+  - expect_agent: {agent: a1, reserved: {}}
+  - expect_agent: {agent: a2, reserved: {}}
   - send_status: {task: hello-0-server, state: failed}
   - stabilize
   - expect_launched_tasks: {hello-0-server: {agent: a3}}

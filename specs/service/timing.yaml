@@ -13,9 +13,9 @@ steps:
   - send_status: {task: hello-0-server, state: running}
   - advance: 5s
   - expect_calls: {suppress: 1}
-  - advance: 62s
+  - advance: 63s
   - send_status: {task: hello-0-server, state: failed}
-  - advance: 2999ms
+  - advance: 1999ms
   - expect_plan: {plan: recovery, phases: []}
   - advance: 1ms
   - expect_plan: {plan: recovery, statuses: [prepared]}

@@ -64,7 +64,7 @@ steps:
   - uninstall
   - stabilize
   - expect_agent: {agent: a1, reserved: {}}
-  - expect_calls: {teardown: <teardowns>}
+  - expect_calls: {teardown: <teardowns>, suppress: 0}
 ---
 name: no command is taken after uninstall, and a second uninstall changes nothing
 extends: _service.yaml
@@ -99,7 +99,8 @@ steps:
   - send_offer: a2
   - uninstall
   - stabilize
-  - expect_agent: {agent: [a1, a2], reserved: {}}
+  - expect_agent: {agent: a1, reserved: {}}
+  - expect_agent: {agent: a2, reserved: {}}
   - expect_calls: {teardown: 1}
 ---
 name: uninstall does not wait for reservations that were never made
@@ -131,3 +132,11 @@ steps:
   - uninstall
   - advance: 5s
   - expect_calls: {teardown: 1}
+---
+name: uninstall clears all agents side by side
+extends: _two-pods.yaml
+steps:
+  - include: _run-hello.yaml
+  - uninstall
+  - advance: 5s
+  - expect_plan: {plan: deploy, phase: unreserve-resources-a2, status: in_progress}

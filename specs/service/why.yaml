@@ -31,3 +31,17 @@ extends: _service.yaml
 steps:
   - restart_scheduler: {change: {pods: {hello: {volume: 1GiB, tasks: {helper: {cpus: 1}}}}}}
   - expect_tasks: {hello-0-helper: {why: "the configuration was rejected: the volumes of *"}}
+---
+name: a task says that another plan has its pod
+extends: _service.yaml
+scheduler:
+  service:
+    pods: {hello: {tasks: {backup: {cpus: 0.5, goal: finish}}}}
+    plans:
+      deploy: {phases: {hello: {pod: hello, steps: [[server]]}}}
+      both: {phases: {hello: {pod: hello, steps: [[server, backup]]}}}
+steps:
+  - start_plan: both
+  - expect_tasks:
+      hello-0-server: {why: "no offer has had *"}
+      hello-0-backup: {why: another plan is working on its pod}
