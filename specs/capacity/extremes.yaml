@@ -19,6 +19,7 @@ steps:
   - launch_task: {name: d, count: 2, queue: a.b.d, cpus: 1, mem: 1GiB}
   - stabilize
   - expect_placements: {tasks: {in_order: [d-0, c-0, d-1]}}
+  - expect_launched_tasks: 3
 ---
 name: the largest amounts are shared out exactly
 scheduler:

@@ -57,6 +57,8 @@ steps:
   - launch_task: {name: plain, app: A, mem: 1024, cpus: 1}
   - launch_task: {name: more, count: 7, app: A, label: x, mem: 1024, cpus: 1}
   - settle
+  - expect_launched_tasks: {more-*: 6}
+  - expect_tasks: {more-*: {agent: n0, count: 6}}
   - expect_queue: {queue: a.a1, limit: {mem: 1024}}
   - expect_usage: {queue: a.a1, used: {mem: 1024, cpus: 1}, pending: {mem: 1024, cpus: 1}}
   - expect_usage: {queue: a.a1, label: x, used: {mem: 7168, cpus: 7}, pending: {mem: 1024, cpus: 1}}

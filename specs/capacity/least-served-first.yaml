@@ -17,7 +17,7 @@ steps:
 
   - launch_task: {name: b1, queue: b, mem: 1024, cpus: 1}
   - heartbeat: n0
-  - expect_launched_tasks: [b1]
+  - expect_launched_tasks: {b1: {agent: n0}}
   - expect_usage: {queue: a, used: {}}
   - expect_queue: {queue: a, used_capacity: 0}
   - expect_usage: {queue: b, used: {mem: 1024, cpus: 1}}
@@ -26,9 +26,9 @@ steps:
   - launch_task: {name: a1, queue: a, mem: 2048, cpus: 1}
   - launch_task: {name: b2, queue: b, mem: 1024, cpus: 1}
   - heartbeat: n1
-  - expect_launched_tasks: [a1]
+  - expect_launched_tasks: {a1: {agent: n1}}
   - heartbeat: n1
-  - expect_launched_tasks: [b2]
+  - expect_launched_tasks: {b2: {agent: n1}}
   - expect_usage: {queue: a, used: {mem: 2048, cpus: 1}}
   - expect_queue: {queue: a, used_capacity: 1/3}
   - expect_usage: {queue: b, used: {mem: 2048, cpus: 2}}
@@ -37,9 +37,9 @@ steps:
   - launch_task: {name: a2, queue: a, mem: 1024, cpus: 1}
   - launch_task: {name: b3, queue: b, mem: 2048, cpus: 1}
   - heartbeat: n0
-  - expect_launched_tasks: [b3]
+  - expect_launched_tasks: {b3: {agent: n0}}
   - heartbeat: n0
-  - expect_launched_tasks: [a2]
+  - expect_launched_tasks: {a2: {agent: n0}}
   - expect_usage: {queue: a, used: {mem: 3072, cpus: 2}}
   - expect_queue: {queue: a, used_capacity: 1/2}
   - expect_usage: {queue: b, used: {mem: 4096, cpus: 3}}
@@ -47,7 +47,7 @@ steps:
 
   - launch_task: {name: b4, queue: b, mem: 4096, cpus: 1}
   - heartbeat: n0
-  - expect_launched_tasks: [b4]
+  - expect_launched_tasks: {b4: {agent: n0}}
   - expect_usage: {queue: a, used: {mem: 3072, cpus: 2}}
   - expect_queue: {queue: a, used_capacity: 1/2}
   - expect_usage: {queue: b, used: {mem: 8192, cpus: 4}}
@@ -56,9 +56,9 @@ steps:
   - launch_task: {name: a3, queue: a, mem: 1024, cpus: 1}
   - launch_task: {name: b5, queue: b, mem: 1024, cpus: 1}
   - heartbeat: n1
-  - expect_launched_tasks: [a3]
+  - expect_launched_tasks: {a3: {agent: n1}}
   - heartbeat: n1
-  - expect_launched_tasks: [b5]
+  - expect_launched_tasks: {b5: {agent: n1}}
   - expect_usage: {queue: a, used: {mem: 4096, cpus: 3}}
   - expect_queue: {queue: a, used_capacity: 2/3}
   - expect_usage: {queue: b, used: {mem: 9216, cpus: 5}}
@@ -99,6 +99,7 @@ steps:
   - launch_task: {name: a, count: 2, queue: a, mem: 1024, cpus: 1}
   - launch_task: {name: b, count: 4, queue: b, mem: 1024, cpus: 1}
   - settle
+  - expect_launched_tasks: {a-*: 2, b-*: 4}
   - launch_task: {name: next-a, queue: a, mem: 1024, cpus: 1}
   - launch_task: {name: next-b, queue: b, mem: 1024, cpus: 1}
   - heartbeat: n0
@@ -116,6 +117,11 @@ steps:
   - launch_task: {name: a, count: 2, queue: a, cpus: 1, mem: 1GiB}
   - settle
   - expect_placements: {tasks: {in_order: [a-0, a-1, c-0, d-0, c-1, d-1]}}
+  - expect_launched_tasks: # the agents take turns too
+      a-0: {agent: a1}
+      a-1: {agent: a2}
+      c-*: {agent: a1, count: 2}
+      d-*: {agent: a2, count: 2}
 ---
 name: a task that does not fit holds up its own application and no other
 extends: _halves.yaml
@@ -124,7 +130,7 @@ steps:
   - launch_task: {name: behind, app: first, cpus: 1, mem: 1GiB}
   - launch_task: {name: other, queue: a, cpus: 1, mem: 1GiB}
   - settle
-  - expect_launched_tasks: [other]
+  - expect_launched_tasks: {other: {agent: a1}}
   - kill_task: huge
   - settle
-  - expect_launched_tasks: [behind]
+  - expect_launched_tasks: {behind: {agent: a1}}

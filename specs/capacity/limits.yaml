@@ -50,6 +50,7 @@ cluster:
 steps:
   - launch_task: {name: old, count: 4, queue: p.d1, mem: 1024, cpus: 1}
   - settle
+  - expect_launched_tasks: {old-*: 4}
   - launch_task: {name: new, queue: p.d2, mem: 1024, cpus: 1}
   - set_entitlement: {queue: p.d1, capacity: 0, max_capacity: 0}
   - expect_killed_tasks: []

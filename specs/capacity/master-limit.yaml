@@ -48,7 +48,7 @@ steps:
   - add_agent: {name: a3, cpus: 8, mem: 32GiB}
   - expect_app: {app: large, state: active}
   - heartbeat: a3
-  - expect_launched_tasks: [m2]
+  - expect_launched_tasks: {m2: {agent: a3}}
 ---
 name: the first master of a queue is let in whatever its size
 extends: _halves.yaml
@@ -63,6 +63,7 @@ steps:
   - launch_task: {name: m1, app: etl, master: true, queue: a, cpus: 1, mem: 1GiB}
   - launch_task: {name: m2, master: true, queue: b, cpus: 1, mem: 1GiB}
   - settle
+  - expect_launched_tasks: {m1: {agent: a1}, m2: {agent: a2}}
   - send_status: {task: m*, state: finished}
   - expect_app: {app: etl, state: active, launched: 0}
   - expect_usage: {queue: a, used: {}, am_used: {cpus: 1, mem: 1GiB}}

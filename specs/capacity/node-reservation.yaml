@@ -59,6 +59,7 @@ cluster:
 steps:
   - launch_task: {name: small, queue: a, mem: 1024, cpus: 1}
   - heartbeat: n0
+  - expect_launched_tasks: [small]
   - launch_task: {name: large, app: second, queue: a, mem: 4096, cpus: 1}
   - heartbeat: n0
   - expect_node: {agent: n0, reserved_for: [large]}

@@ -50,8 +50,9 @@ extends: _halves.yaml
 steps:
   - launch_task: {name: etl/db, queue: a, cpus: 1, mem: 1GiB}
   - settle
+  - expect_launched_tasks: {etl/db: {agent: a1}}
   - send_status: {task: etl/db, state: finished}
   - launch_task: {name: etl/db, queue: b, cpus: 1, mem: 1GiB}
   - settle
-  - expect_launched_tasks: [etl/db]
+  - expect_launched_tasks: {etl/db: {agent: a1}}
   - expect_usage: {queue: b, used: {cpus: 1, mem: 1GiB}}

@@ -73,6 +73,7 @@ steps:
   - launch_task: {name: p2, count: 50, queue: p.p2, mem: 1024, cpus: 1}
   - launch_task: {name: q1, count: 90, queue: q.q1, mem: 1024, cpus: 1}
   - settle
+  - expect_launched_tasks: {p1-*: 60, p2-*: 50, q1-*: 90}
   - launch_task: {name: q2, count: 10, queue: q.q2, mem: 1024, cpus: 1}
   - expect_queue: {queue: q.q1, used_capacity: 9}
   - advance: 3000ms
@@ -107,6 +108,7 @@ steps:
   - launch_task: {name: worker, app: old, cpus: 1, mem: 1GiB}
   - launch_task: {name: young, queue: a, cpus: 1, mem: 1GiB}
   - settle
+  - expect_launched_tasks: {master: {agent: a1}, worker: {agent: a2}, young: {agent: a1}}
   - launch_task: {name: large, queue: a, cpus: 1, mem: 16GiB}
   - settle
   - expect_node: {agent: a1, reserved_for: [large]}
@@ -157,6 +159,7 @@ steps:
   - launch_task: {name: own, queue: b, cpus: <own>, mem: 1GiB}
   - launch_task: {name: low, count: 15, queue: a, cpus: 0.1, mem: 1GiB}
   - stabilize
+  - expect_tasks: {own: running, low-*: running}
   - launch_task: {name: big, queue: b, cpus: 4, mem: 4GiB}
   - stabilize: {for: 1h}
   - expect_killed_tasks: []

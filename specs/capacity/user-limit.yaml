@@ -16,6 +16,7 @@ steps:
   - launch_task: {name: small, count: 2, user: u1, queue: a, mem: 1024, cpus: 1}
   - expect_user: {queue: a, user: u0, limit: {mem: 1024}}
   - heartbeat: n0
+  - expect_launched_tasks: {large-0: {agent: n0}}
   - expect_user: {queue: a, user: u0, used: {mem: 3072, cpus: 1}, limit: {mem: 2048}}
   - expect_user: {queue: a, user: u1, used: {}}
   - heartbeat: n0
@@ -45,6 +46,7 @@ steps:
   - launch_task: {name: x, count: 3, app: first, queue: a, mem: 1024, cpus: 1}
   - launch_task: {name: y, count: 2, app: second, queue: a, mem: 1024, cpus: 1}
   - settle
+  - expect_launched_tasks: {x-*: <first>, y-*: <second>}
   - expect_usage: {queue: a, used: <used>}
   - expect_app: {app: first, launched: <first>}
   - expect_app: {app: second, launched: <second>}
