@@ -16,6 +16,7 @@ import shapes
 from dask_example import dask
 from growth import growth
 from measuring import ROOT, SCHEDSPEC, Cost, Fill, cost_of, filled, measure, row, table, written
+from mutants import mutate
 from thinning import thinning
 from workloads import workloads
 
@@ -143,7 +144,7 @@ def explore() -> None:
 
 def main() -> None:
     of_the_core = (peer, scale, other_shapes, growth, at_limits, ways, explore)
-    every = (*of_the_core, adapters, kubernetes, yarn, workloads, dask, thinning)
+    every = (*of_the_core, adapters, kubernetes, yarn, workloads, dask, thinning, mutate)
     tables = {each.__name__: each for each in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=tables, action="append", help="print just this table")
