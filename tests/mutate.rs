@@ -185,7 +185,7 @@ fn a_deployed_file_is_reported_line_by_line_and_never_written_to() {
     assert_eq!((&line(4)["guard"], &line(4)["guarded_by"][0]), (&"guarded".into(), &"specs/etl.yaml::half".into()));
     assert_eq!(line(7)["guard"], "unguarded");
     let refused = ids(&grade, "refused");
-    assert!(refused.iter().any(|id| *id == "queues.yaml: queues.b.max_capacity becomes 160%"), "{refused:?}");
+    assert!(refused.contains(&"queues.yaml: queues.b.max_capacity becomes 160%"), "{refused:?}");
     assert!(check_suggestions(&project, &grade) >= 2);
     let count = |grade: &Json| grade["mutants"].as_array().unwrap().len();
     let [files, behaviour] = ["files", "behaviour"].map(|kind| graded(&project, &["--only", kind]));

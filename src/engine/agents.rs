@@ -48,6 +48,19 @@ pub(crate) fn selectors(
 #[serde(transparent)]
 pub(crate) struct AgentList(NameList);
 
+/// The arguments of a step that only names agents.
+#[cfg(any(feature = "kubernetes", feature = "yarn"))]
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "the names are read from the node")]
+pub(crate) struct OnlyAgents {
+    /// An agent, a pattern or a list.
+    agent: Option<AgentList>,
+    /// Tasks whose agents are meant.
+    hosting: Option<NameList>,
+    /// Attributes that the agents have.
+    attributes: Option<crate::model::Labels>,
+}
+
 impl AgentList {
     /// The forms that are maps.
     pub(crate) fn indirect_schema() -> serde_json::Value {

@@ -32,6 +32,8 @@ mod violation;
 mod watcher;
 mod window;
 
+#[cfg(any(feature = "kubernetes", feature = "yarn"))]
+pub(crate) use agents::OnlyAgents;
 pub(crate) use agents::{AgentList, Agents, NameList, selectors};
 pub(crate) use context::{Context, Library, effective_argument, long_form};
 pub(crate) use counts::{Counts, RunningCounts};

@@ -17,6 +17,8 @@ const MOST_FAMILIES: usize = 40;
 /// A full cluster has no other agent to take, and looking for one at every launch would cost more than the case.
 const MOST_SEARCHES: usize = 50;
 
+type AmountOf = fn(&mut Resources) -> &mut Amount;
+
 /// A name with a `*` for each number in it.
 pub(crate) fn family(name: &str) -> Name {
     let mut family = String::new();
@@ -92,7 +94,7 @@ impl Mutator {
 
     /// Makes a task smaller, which is always legal, or takes its variables away.
     pub(crate) fn alter_task(&mut self, task: &mut Task) {
-        let amounts: [(_, fn(&mut Resources) -> &mut Amount); 3] =
+        let amounts: [(_, AmountOf); 3] =
             [("cpus", |it| &mut it.cpus), ("mem", |it| &mut it.mem), ("gpus", |it| &mut it.gpus)];
         for (name, amount) in amounts {
             let unit = if name == "gpus" { Amount::whole(1) } else { Amount::from_milli(1) }.steps();

@@ -12,31 +12,20 @@ use super::plane::Plane;
 use crate::cluster::{AgentIndex, Presence};
 use crate::engine::matcher::schema_of;
 use crate::engine::{
-    AgentList, Agents, Body, Context, Failure, Move, NameList, Outcome, OwnMove, Stage, StepKind, Syntax, if_possible,
+    Agents, Body, Context, Failure, Move, NameList, OnlyAgents, Outcome, OwnMove, Stage, StepKind, Syntax, if_possible,
 };
-use crate::model::{Labels, Name};
+use crate::model::Name;
 use crate::spec::yaml::Yaml;
 use crate::spec::{Diagnostic, Node};
 
 pub(super) static OWN: [StepKind; 4] = [HEARTBEAT, SEND_OFFER, SETTLE, REFRESH_QUEUES];
-
-#[derive(Deserialize, JsonSchema)]
-#[expect(dead_code, reason = "the names are read from the node")]
-struct Nodes {
-    /// An agent, a pattern or a list. Default: all that are up.
-    agent: Option<AgentList>,
-    /// Tasks whose agents are meant.
-    hosting: Option<NameList>,
-    /// Attributes that the agents have.
-    attributes: Option<Labels>,
-}
 
 fn on_nodes(
     node: &Node,
     context: &mut Context,
     play: fn(&mut Stage, &[AgentIndex]) -> Outcome,
 ) -> Result<Body, Diagnostic> {
-    node.parse::<Nodes>()?;
+    node.parse::<OnlyAgents>()?;
     let named = Agents::optional(node, &mut context.names)?;
     Body::playing(move |stage| {
         let agents = named
@@ -62,6 +51,7 @@ fn until_no_change(stage: &mut Stage, agents: &[AgentIndex]) -> Outcome {
 }
 
 /// One heartbeat of a NodeManager. By Hadoop's defaults that places or reserves at most one container. It takes no time.
+/// With no agent named, it is for all that are up.
 #[derive(JsonSchema)]
 struct Heartbeat;
 
@@ -72,11 +62,12 @@ const HEARTBEAT: StepKind = StepKind {
 - launch_task: {name: w, count: 2, queue: a, cpus: 1, mem: 1GiB}
 - heartbeat: a1
 - expect_launched_tasks: [w-0]",
-    schema: || Syntax::described_by::<Heartbeat>(schema_of::<Nodes>()),
+    schema: || Syntax::described_by::<Heartbeat>(schema_of::<OnlyAgents>()),
     compile: |node, context| on_nodes(node, context, |stage, agents| heartbeats(stage, agents).map(drop)),
 };
 
 /// Heartbeats of one agent after another, each until one changes nothing. It takes no time.
+/// With no agent named, it is for all that are up.
 #[derive(JsonSchema)]
 struct SendOffer;
 
@@ -87,13 +78,14 @@ const SEND_OFFER: StepKind = StepKind {
 - launch_task: {name: w, count: 2, queue: a, cpus: 1, mem: 1GiB}
 - send_offer: a2
 - expect_launched_tasks: {w-0: {agent: a2}, w-1: {agent: a2}}",
-    schema: || Syntax::described_by::<SendOffer>(schema_of::<Nodes>()),
+    schema: || Syntax::described_by::<SendOffer>(schema_of::<OnlyAgents>()),
     compile: |node, context| {
         on_nodes(node, context, |stage, agents| agents.chunks(1).try_for_each(|agent| until_no_change(stage, agent)))
     },
 };
 
 /// Rounds of one heartbeat for each agent, until a round changes nothing. It takes no time.
+/// With no agent named, it is for all that are up.
 #[derive(JsonSchema)]
 struct Settle;
 
@@ -104,7 +96,7 @@ const SETTLE: StepKind = StepKind {
 - launch_task: {name: w, count: 2, queue: a, cpus: 1, mem: 1GiB}
 - settle
 - expect_launched_tasks: {w-0: {agent: a1}, w-1: {agent: a2}}",
-    schema: || Syntax::described_by::<Settle>(schema_of::<Nodes>()),
+    schema: || Syntax::described_by::<Settle>(schema_of::<OnlyAgents>()),
     compile: |node, context| on_nodes(node, context, until_no_change),
 };
 

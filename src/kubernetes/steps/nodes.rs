@@ -3,34 +3,21 @@
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
 
 use super::{allowing_refusal, example, state};
 use crate::cluster::AgentIndex;
 use crate::engine::matcher::schema_of;
-use crate::engine::{AgentList, Agents, Body, Context, Failure, NameList, Outcome, Stage, StepKind, Syntax};
-use crate::model::Labels;
+use crate::engine::{Agents, Body, Context, Failure, OnlyAgents, Outcome, Stage, StepKind, Syntax};
 use crate::spec::{Diagnostic, Node};
 
 const LONGEST_DRAIN: Duration = Duration::from_secs(24 * 3600);
-
-#[derive(Deserialize, JsonSchema)]
-#[expect(dead_code, reason = "the names are read from the node")]
-struct Nodes {
-    /// An agent, a pattern or a list.
-    agent: Option<AgentList>,
-    /// Tasks whose agents are meant.
-    hosting: Option<NameList>,
-    /// Attributes that the agents have.
-    attributes: Option<Labels>,
-}
 
 fn on_nodes(
     node: &Node,
     context: &mut Context,
     play: fn(&mut Stage, &[AgentIndex]) -> Outcome,
 ) -> Result<Body, Diagnostic> {
-    node.parse::<Nodes>()?;
+    node.parse::<OnlyAgents>()?;
     let agents = Agents::new(node, &mut context.names)?;
     Body::playing(move |stage| {
         let agents = agents.resolve(stage.cluster())?;
@@ -55,7 +42,7 @@ pub(super) const CORDON: StepKind = StepKind {
   - scale: {object: deployment/web, replicas: 3}
   - expect_tasks: {web-2: {agent: n-1}}"
     ),
-    schema: || Syntax::described_by::<Cordon>(schema_of::<Nodes>()),
+    schema: || Syntax::described_by::<Cordon>(schema_of::<OnlyAgents>()),
     compile: |node, context| on_nodes(node, context, |stage, agents| cordon(stage, agents, true)),
 };
 
@@ -73,7 +60,7 @@ pub(super) const UNCORDON: StepKind = StepKind {
   - uncordon: n-0
   - expect_launched_tasks: [web-2]"
     ),
-    schema: || Syntax::described_by::<Uncordon>(schema_of::<Nodes>()),
+    schema: || Syntax::described_by::<Uncordon>(schema_of::<OnlyAgents>()),
     compile: |node, context| on_nodes(node, context, |stage, agents| cordon(stage, agents, false)),
 };
 
@@ -92,7 +79,7 @@ pub(super) const DRAIN: StepKind = StepKind {
   - stabilize
   - expect_tasks: {deployment/web: {state: running, agent: n-1, count: 2}}"
     ),
-    schema: || Syntax::described_by::<Drain>(schema_of::<Nodes>()),
+    schema: || Syntax::described_by::<Drain>(schema_of::<OnlyAgents>()),
     compile: |node, context| {
         on_nodes(node, context, |stage, agents| {
             cordon(stage, agents, true)?;

@@ -8,6 +8,7 @@ use crate::model::text::{exact, number_and_unit};
 use crate::spec::{Change, Editor};
 
 type Settings = BTreeMap<String, Given>;
+type Changes = Vec<(String, Change)>;
 
 pub(crate) fn edit(editor: &Editor, layers: &Layers, settings: &mut Settings) {
     let chosen = |(key, given): (&String, &Given)| {
@@ -45,10 +46,10 @@ fn is_set_twice(key: &str, layers: &Layers) -> bool {
 }
 
 /// For a queue's capacity in percent: the sibling that gets half of it, the half that is left, and the changes.
-fn moved_share(key: &str, settings: &Settings) -> Option<(String, String, Vec<(String, Change)>)> {
+fn moved_share(key: &str, settings: &Settings) -> Option<(String, String, Changes)> {
     let (parent, queue) = key.strip_suffix(".capacity")?.rsplit_once('.')?;
-    let siblings = settings.get(&format!("{parent}.queues"))?.value.split(',').map(str::trim);
-    let sibling = siblings.filter(|sibling| !sibling.is_empty() && *sibling != queue).next_back()?;
+    let mut siblings = settings.get(&format!("{parent}.queues"))?.value.split(',').map(str::trim);
+    let sibling = siblings.rfind(|sibling| !sibling.is_empty() && *sibling != queue)?;
     let other = format!("{parent}.{sibling}.capacity");
     let percent = |key: &str| {
         let (number, unit) = number_and_unit(&settings.get(key)?.value).ok()?;
