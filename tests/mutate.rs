@@ -102,6 +102,13 @@ fn a_kill_that_is_left_out_does_not_satisfy_expect_killed_tasks() {
 }
 
 #[test]
+fn a_kill_that_the_spec_makes_good_by_hand_survives() {
+    let steps = [&ACTIONS[..4], &["send_status: {task: etl-0, state: killed}", "expect_tasks: {etl-0: killed}"]];
+    let grade = graded(&Project::with(&[("etl.yaml", &spec(&steps.concat()))]), &[]);
+    assert_outcome(&grade, "capacity: any kill of etl-* is left out", "survived");
+}
+
+#[test]
 fn deleting_expectations_lowers_the_score() {
     let expectations = [
         "expect_tasks: {etl-0: killed}",

@@ -114,8 +114,9 @@ fn digests(stage: &mut Stage) -> (u64, u64) {
     let mut tasks: Vec<_> = cluster.tasks().iter().filter(|task| task.started).collect();
     tasks.sort_by_key(|task| &task.name);
     for task in tasks {
-        let is_stopping = task.is_active() && task.is_being_killed();
-        (&task.name, task.agent, task.state, is_stopping, task.resources.total(), &task.details().env)
+        // A spec may report a task as killed although no kill arrived.
+        let was_killed = task.is_being_killed();
+        (&task.name, task.agent, task.state, was_killed, task.resources.total(), &task.details().env)
             .hash(&mut outcome);
         (task.launched_at, task.ended_at).hash(&mut history);
     }

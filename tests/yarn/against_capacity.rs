@@ -48,7 +48,8 @@ const DIFFERENCES: [(&str, &[&str]); 15] = [
 #[ignore = "needs Hadoop 3.4"]
 fn each_difference_from_capacity_is_a_known_one() {
     let project = Project::empty();
-    for file in files_in("specs/capacity", "yaml") {
+    // `rules/` pins down the model's own rules, which Hadoop does not claim to follow.
+    for file in files_in("specs/capacity", "yaml").into_iter().filter(|it| !it.parent().unwrap().ends_with("rules")) {
         let name = file.file_name().unwrap().to_str().unwrap();
         project.write(
             &format!("specs/{name}"),

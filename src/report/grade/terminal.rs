@@ -32,7 +32,10 @@ impl<W: Write> Terminal<W> {
             writeln!(self.out)?;
         }
         if let Some(steps) = grade.never_failed.as_ref().filter(|steps| !steps.is_empty()) {
-            writeln!(self.out, "expectations that no mutant made fail")?;
+            writeln!(
+                self.out,
+                "no mutant made these expectations fail: each checks nothing, or what no mutant touches"
+            )?;
             for step in steps.iter().take(MOST_EXPECTATIONS) {
                 let line = format!("{step}: {}", step.text().lines().next().unwrap_or_default());
                 writeln!(self.out, "  {}", printable(&line[..line.floor_char_boundary(300)]))?;
@@ -43,7 +46,7 @@ impl<W: Write> Terminal<W> {
             writeln!(self.out)?;
         }
         writeln!(self.out, "{}", self.paint(if grade.is_too_low() { BAD } else { GOOD }, headline(grade)))?;
-        not_counted(grade).iter().try_for_each(|line| writeln!(self.out, "{line}"))
+        not_counted(grade).iter().try_for_each(|line| writeln!(self.out, "{line}; --json and --html name them"))
     }
 
     fn deployed_files(&mut self, grade: &Grade) -> io::Result<()> {
