@@ -39,6 +39,7 @@ steps:
   - launch_task: {name: w, app: etl, queue: b, mem: 1GiB}
   - settle
   - finish_app: etl
+  - expect_killed_tasks: [w]
   - remove_queue: b
   - expect_refused: has-applications
   - send_status: {task: w, state: killed}
