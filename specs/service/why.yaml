@@ -45,3 +45,20 @@ steps:
   - expect_tasks:
       hello-0-server: {why: "no offer has had *"}
       hello-0-backup: {why: another plan is working on its pod}
+---
+name: a task counts only the places that are full under its rule
+scheduler: {service: {pods: {web: {count: 6, placement: "hostname:MAX_PER:2", tasks: {server: {cpus: 1}}}}}}
+cluster:
+  agents:
+    a1: {cpus: 4, mem: 8GiB, disk: 10GiB}
+    a2: {cpus: 4, mem: 8GiB, disk: 10GiB}
+    a3: {cpus: 2, mem: 8GiB, disk: 10GiB}
+steps:
+  - stabilize
+  - expect_tasks: {web-5-server: {why: "no offer has had * (places full: 2)"}}
+---
+name: a task of several plans says what it waits for in the one whose turn it is
+extends: _service.yaml
+scheduler: {service: {plans: {backup: {phases: {hello: {pod: hello}}}}}}
+steps:
+  - expect_tasks: {hello-0-server: {why: "no offer has had *"}}

@@ -236,3 +236,45 @@ steps:
   - lose_agent: a1
   - send_status: {task: db, state: running, force: true}
   - expect_usage: {queue: a, used: {}}
+---
+name: a late word from a task on a lost agent does not charge it again
+extends: ../_halves.yaml
+steps:
+  - launch_task: {name: db, queue: a, cpus: 1, mem: 1GiB}
+  - send_offer: a1
+  - lose_agent: a1
+  - send_status: {task: db, state: running, force: true}
+  - expect_killed_tasks: []
+  - expect_usage: {queue: a, used: {}}
+---
+name: a launch that never reached a lost agent is not killed when the agent returns
+extends: ../_halves.yaml
+steps:
+  - launch_task: {name: db, queue: a, cpus: 1, mem: 1GiB}
+  - drop_calls: {accept: 1}
+  - send_offer: a1
+  - lose_agent: a1
+  - return_agent: a1
+  - advance: 10s
+  - expect_calls: {reconcile: 1, kill: 0}
+---
+name: tasks that return with their agent count as placed then
+extends: ../_halves.yaml
+steps:
+  - launch_task: {name: db, queue: a, cpus: 1, mem: 1GiB}
+  - send_offer: a1
+  - lose_agent: a1
+  - launch_task: {name: first, queue: a, cpus: 1, mem: 1GiB}
+  - return_agent: a1
+  - send_offer: a2
+  - expect_placements: {in_order: [db, first]}
+---
+name: a task's id starts with its name, unless a master would refuse that
+extends: ../_halves.yaml
+cases:
+  - {task: db, id: "db#0"}
+  - {task: web/db, id: "task#0"}
+steps:
+  - launch_task: {name: <task>, queue: a, cpus: 1, mem: 1GiB}
+  - send_offer: a1
+  - expect_tasks: {<task>: {id: <id>, agent: a1}}

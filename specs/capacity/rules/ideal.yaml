@@ -306,3 +306,33 @@ steps:
   - expect_killed_tasks: [b]
   - advance: 3s
   - expect_killed_tasks: [a]
+---
+name: a later scheduler counts what its tasks hold as part of its room on an agent
+extends: _eager.yaml
+cluster: {agents: {n: {reserved: [{cpus: 50, role: other}]}}}
+steps:
+  - launch_task: {name: low, count: 9, queue: a, cpus: 5, mem: 1GiB}
+  - send_offer: n
+  - restart_scheduler
+  - send_offer: n
+  - launch_task: {name: high, count: 2, queue: b, cpus: 48, mem: 2GiB}
+  - expect_preemption: {queue: b, ideal: {mem: 2GiB}}
+---
+name: a small first offer does not limit the room that can be made on an agent
+extends: _eager.yaml
+steps:
+  - send_offer: {agent: n, cpus: 1}
+  - launch_task: {name: low, count: 10, queue: a, cpus: 5, mem: 1GiB}
+  - send_offer: n
+  - launch_task: {name: high, queue: b, cpus: 48, mem: 2GiB}
+  - expect_preemption: {queue: b, ideal: {mem: 2GiB}}
+---
+name: an agent that shrinks below what runs on it has room only for what it now has
+extends: _eager.yaml
+steps:
+  - launch_task: {name: low, count: 9, queue: a, cpus: 10, mem: 1GiB}
+  - send_offer: n
+  - change_agent: {agent: n, cpus: 50}
+  - send_offer: n
+  - launch_task: {name: high, queue: b, cpus: 55, mem: 2GiB}
+  - expect_preemption: {queue: b, ideal: {}}
