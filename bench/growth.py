@@ -8,7 +8,7 @@ import os
 import resource
 import subprocess
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 
 from measuring import SCHEDSPEC, filled, row, table, written
 from shapes import ONE_QUEUE, SMALL, TASK, agents, steps
@@ -105,8 +105,8 @@ def spec(chosen: tuple[str, ...], size: int) -> str:
     queues = [f"add_queue: q-{n}" for n in range(size) if "remove_queue" in chosen]
     # `settle` deals the tasks out, one to an agent.
     start = [*queues, *launches, *["settle"] * (not on_service), "stabilize", "add_agent: {name: spare, disk: 1GiB}"]
-    is_due = lambda step, turn: step not in WHOLE or turn % (size // WHOLE_ROUNDS) == 0  # noqa: E731
-    rounds = (use(step, turn, on_service) for turn in range(size) for step in chosen if is_due(step, turn))
+    turns = itertools.product(range(size), chosen)
+    rounds = (use(step, n, on_service) for n, step in turns if step not in WHOLE or n % (size // WHOLE_ROUNDS) == 0)
     return scheduler + agents(size, 2) + steps(start, rounds, "expect_no_violation")
 
 
@@ -118,7 +118,6 @@ def combinations() -> Iterator[tuple[str, ...]]:
             yield pair
 
 
-@cache
 def seconds(chosen: tuple[str, ...], size: int) -> float | None:
     """The CPU time of one run, which stops at the limit. `None` if the spec does not pass."""
     limit = partial(resource.setrlimit, resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
@@ -139,13 +138,13 @@ def steps_left_out() -> list[str]:
 def growth() -> None:
     timed = {chosen: [seconds(chosen, size) for size in SIZES] for chosen in combinations()}
     ratios = {chosen: large / small for chosen, (small, large) in timed.items() if small and large}
-    is_steep = lambda chosen: ratios.get(chosen, 0) > 12  # noqa: E731
+    steep = {chosen for chosen, ratio in ratios.items() if ratio > 12}
     # A step that is steep alone would fill the table with its pairs.
-    news = [chosen for chosen in ratios if len(chosen) == 1 or not any(is_steep((step,)) for step in chosen)]
+    news = [chosen for chosen in ratios if len(chosen) == 1 or not any((step,) in steep for step in chosen)]
     table("Steps in each round", *(f"{size:,} rounds" for size in SIZES), "CPU time")
     for chosen in sorted(news, key=ratios.__getitem__, reverse=True)[:ROWS_SHOWN]:
         times = (f"{(time or 0) * 1000:,.1f} ms" for time in timed[chosen])
         row(", ".join(f"`{step}`" for step in chosen), *times, f"{ratios[chosen]:.1f}x")
-    print(f"\n{sum(map(is_steep, ratios)):,} of {len(ratios):,} specs grow by more than 12x.")
+    print(f"\n{len(steep):,} of {len(ratios):,} specs grow by more than 12x.")
     print(f"{len(timed) - len(ratios):,} more do not pass, and are not ranked.")
     print("Steps left out:", ", ".join(steps_left_out()))

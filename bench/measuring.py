@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -26,13 +25,17 @@ class Cost:
         return f"{self.seconds * 1000:,.1f} ms, {self.mebibytes:,.0f} MiB"
 
 
+def cap_memory() -> None:
+    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+
 def measure(command: Sequence[str | Path], folder: Path, status: int = 0, capped: bool = False) -> Cost:
     """The median time of up to 15 runs, or as many as fit in 3 s, and the peak memory of one more.
 
     The command runs in the folder, with its output in a file there, and must end with `status`. GNU time reads the
     memory, since a child of Python starts out with Python's own.
     """
-    cap = partial(resource.setrlimit, resource.RLIMIT_AS, (1 << 30, 1 << 30)) if capped else None
+    cap = cap_memory if capped else None
     environment = {**os.environ, "FEATURES": str(folder)}
 
     def once(*wrapper: str | Path) -> float:

@@ -15,7 +15,7 @@ import limits
 import shapes
 from dask_example import dask
 from growth import growth
-from measuring import ROOT, SCHEDSPEC, Cost, Fill, cost_of, filled, measure, row, table, written
+from measuring import ROOT, SCHEDSPEC, Cost, Fill, cap_memory, cost_of, filled, measure, row, table, written
 from mutants import mutate
 from thinning import thinning
 from workloads import workloads
@@ -73,13 +73,22 @@ def other_shapes() -> None:
 
 
 def at_limits() -> None:
-    table("Limit", "Refused just past it, under the cap", "Played at it")
+    table("Limit", "Refused just past it, under the cap", "Played at it", "The same, under the cap")
     for name, files in limits.LIMITS.items():
         with filled(written(files(1))) as folder:
             refused = measure([SCHEDSPEC, "run", folder], folder, status=2, capped=True)
             if f"limit of {name}" not in (folder / "output.txt").read_text():
                 raise SystemExit(f"the refusal does not name the limit of {name}")
-        row(name, refused, cost_of(written(files(0))))
+        row(name, refused, cost_of(written(files(0))), fate_under_cap(written(files(0))))
+
+
+def fate_under_cap(fill: Fill) -> str:
+    with filled(fill) as folder:
+        ended = subprocess.run([SCHEDSPEC, "run", folder], capture_output=True, text=True, preexec_fn=cap_memory)
+    if ended.returncode == 2 and "not enough memory" in ended.stdout:
+        return "Refused"
+    ended.check_returncode()
+    return "Played"
 
 
 def commands(folder: Path, tests: str) -> dict[str, list[str | Path]]:

@@ -13,7 +13,7 @@ use crate::spec::{Diagnostic, Node, Span};
 const BYTES_AN_AGENT: usize = 3000;
 const BYTES_A_TASK: usize = 900;
 const BYTES_A_REPLAYED_TASK: usize = 500;
-const BYTES_A_STEP: usize = 250;
+const BYTES_A_STEP: usize = 180;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Sort {
