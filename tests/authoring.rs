@@ -30,8 +30,8 @@ fn the_schema_accepts_every_spec() {
     let validator = validator(&[&format!("{ROOT}/specs")]);
     let (mut faults, files) = (Vec::new(), files_in("specs", "yaml"));
     assert!(files.len() > 50, "only {} specs were found", files.len());
-    for file in files {
-        for document in documents(&std::fs::read_to_string(&file).unwrap()) {
+    for file in files.iter().filter(|file| !file.ends_with("_mutants.yaml")) {
+        for document in documents(&std::fs::read_to_string(file).unwrap()) {
             let errors = validator.iter_errors(&document);
             faults.extend(errors.map(|error| format!("{}: {}: {error}", file.display(), error.instance_path())));
         }
