@@ -12,7 +12,7 @@ from pathlib import Path
 from measuring import ROOT, SCHEDSPEC, row, table
 
 SUITES = ("service", "capacity")
-SEEDS = range(3)
+SEEDS = range(2)
 # A step with the lines that go on from it. Claims stay, since the step before them fails without them.
 EXPECTATION = re.compile(r"^( *)- (?:expect_(?!refused|violation)|always|so_far).*\n(?:\1 .*\n)*", re.MULTILINE)
 
