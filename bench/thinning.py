@@ -19,7 +19,8 @@ EXPECTATION = re.compile(r"^( *)- (?:expect_(?!refused|violation)|always|so_far)
 
 def thin(folder: Path, share: float, dice: random.Random) -> None:
     def kept(step: re.Match[str]) -> str:
-        return step[0] if dice.random() < share else f"{step[1]}- expect_no_violation\n"
+        has_anchor = " &" in step[0]
+        return step[0] if dice.random() < share or has_anchor else f"{step[1]}- expect_no_violation\n"
 
     for file in sorted(folder.rglob("*.yaml")):
         file.write_text(EXPECTATION.sub(kept, file.read_text()))
