@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
 use super::guardian::Guardian;
 use super::interrupt;
+use crate::lock::locked;
 
 /// The leader of each group that has not been ended.
 struct Leaders {
@@ -34,7 +35,7 @@ impl Leaders {
 fn leaders() -> MutexGuard<'static, Leaders> {
     static LEADERS: Mutex<Leaders> =
         Mutex::new(Leaders { running: BTreeMap::new(), started: 0, is_closed: false, guardian: None });
-    LEADERS.lock().unwrap_or_else(PoisonError::into_inner)
+    locked(&LEADERS)
 }
 
 /// A child and all that it starts. Dropping it ends them.

@@ -1,13 +1,14 @@
 //! The one handler of the signals that end a run.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Once, PoisonError};
+use std::sync::{Arc, Mutex, Once};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
 use super::group;
+use crate::lock::locked;
 
 const INTERRUPTED: i32 = 130;
 
@@ -16,7 +17,7 @@ static FLAGS: Mutex<Vec<Arc<AtomicBool>>> = Mutex::new(Vec::new());
 /// Sets the flag on SIGINT, SIGTERM or SIGHUP, before every child is ended. It is then for the caller to end the
 /// program, unless a second signal comes.
 pub(crate) fn on_interrupt(flag: &Arc<AtomicBool>) {
-    FLAGS.lock().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(flag));
+    locked(&FLAGS).push(Arc::clone(flag));
     install();
 }
 
@@ -41,7 +42,7 @@ fn is_hang_up_ignored() -> bool {
 }
 
 fn handle(signal: std::ffi::c_int, is_second: bool) {
-    let flags = FLAGS.lock().unwrap_or_else(PoisonError::into_inner);
+    let flags = locked(&FLAGS);
     if signal == SIGQUIT {
         group::end_all(|| drop(emulate_default_handler(signal)));
     } else if is_second || flags.is_empty() {

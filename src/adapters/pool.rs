@@ -1,6 +1,8 @@
 //! Children that are kept between cases, because they are slow to start.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+
+use crate::lock::locked;
 
 /// Enough for every job of a run. Past it, the child that has been idle longest is ended.
 const MOST_IDLE: usize = 64;
@@ -16,12 +18,12 @@ impl<T> Default for Pool<T> {
 
 impl<T> Pool<T> {
     pub(crate) fn take(&self, identity: &str) -> Option<T> {
-        let mut idle = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut idle = locked(&self.0);
         idle.iter().rposition(|(known, _)| known == identity).map(|at| idle.remove(at).1)
     }
 
     pub(crate) fn give_back(&self, identity: String, child: T) {
-        let mut idle = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut idle = locked(&self.0);
         if idle.len() == MOST_IDLE {
             idle.remove(0);
         }
@@ -29,6 +31,6 @@ impl<T> Pool<T> {
     }
 
     pub(crate) fn end_all(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        locked(&self.0).clear();
     }
 }

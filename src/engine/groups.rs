@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::lock::locked;
 use crate::model::{Members, Name, Pattern};
 
 /// The groups that a case mentions. Its back end fills them as it makes tasks.
@@ -20,14 +21,14 @@ impl Groups {
     /// Makes a pattern that names a group stand for its members.
     pub(super) fn widen(&self, pattern: &mut Pattern) {
         if let Some(group) = self.spelling.filter(|_| !pattern.is_wild()).and_then(|spell| spell(pattern.text())) {
-            let mut members = self.members.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut members = locked(&self.members);
             pattern.add_group(Arc::clone(members.entry(group).or_default()));
         }
     }
 
     #[cfg(feature = "kubernetes")]
     pub(crate) fn add(&self, group: &str, task: &Name) {
-        if let Some(members) = self.members.lock().unwrap_or_else(PoisonError::into_inner).get(group) {
+        if let Some(members) = locked(&self.members).get(group) {
             members.write().unwrap_or_else(PoisonError::into_inner).insert(task.clone());
         }
     }

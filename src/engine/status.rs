@@ -1,12 +1,14 @@
 //! A line on what a long step is doing, for a terminal to show.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+
+use crate::lock::locked;
 
 static LINE: Mutex<String> = Mutex::new(String::new());
 
 /// The latest line of any case, or nothing.
 pub(crate) fn status_line() -> String {
-    LINE.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    locked(&LINE).clone()
 }
 
 /// Shows lines until it is dropped.
@@ -14,7 +16,7 @@ pub(crate) struct StatusLine;
 
 impl StatusLine {
     pub(crate) fn show(&self, line: String) {
-        *LINE.lock().unwrap_or_else(PoisonError::into_inner) = line;
+        *locked(&LINE) = line;
     }
 }
 

@@ -165,6 +165,13 @@ impl Pool {
         unreserved.map(|lot| lot.resources.clone()).unwrap_or_default()
     }
 
+    /// The sum of its lots that are reserved.
+    pub(crate) fn reserved(&self) -> Resources {
+        let mut reserved = Resources::default();
+        self.lots().iter().filter(|lot| lot.reservation.is_some()).for_each(|lot| reserved += &lot.resources);
+        reserved
+    }
+
     /// Everything, whatever it is reserved for. A sum too large to hold stops at the largest amount.
     pub fn total(&self) -> Resources {
         let mut total = self.lots().first().map(|lot| lot.resources.clone()).unwrap_or_default();

@@ -28,9 +28,13 @@ pub(super) struct Mutant {
 impl Mutant {
     /// The step of a case at which it first strikes.
     pub(super) fn place_in(&self, record: &CaseRecord) -> Option<Span> {
-        let step = record.observed.as_ref()?.reached.get(self.behaviour.as_ref()?)?;
-        Some(step.and_then(|step| record.steps.get(step)).map_or(&record.span, |step| &step.span).clone())
+        first_strike(self.behaviour.as_ref()?, record)
     }
+}
+
+fn first_strike(behaviour: &Name, record: &CaseRecord) -> Option<Span> {
+    let step = record.observed.as_ref()?.reached.get(behaviour)?;
+    Some(step.and_then(|step| record.steps.get(step)).map_or(&record.span, |step| &step.span).clone())
 }
 
 /// The scheduler's name, and its program if it has one, so that two programs do not share their mutants.
@@ -66,11 +70,12 @@ impl Grader<'_> {
         let schedulers: Vec<_> = self.cases.iter().map(|(case, _)| scheduler_of(case)).collect();
         for (at, (case, record)) in self.cases.iter().enumerate() {
             for behaviour in record.observed.iter().flat_map(|observed| observed.reached.keys()) {
-                let mutant = behaviours.entry((&schedulers[at], behaviour)).or_insert_with(|| {
-                    let (id, place) = (format!("{}: {behaviour}", schedulers[at]), record.span.clone());
-                    let mutant =
-                        Mutant { id, place, behaviour: Some(behaviour.clone()), edit: None, cases: Vec::new() };
-                    Mutant { place: mutant.place_in(record).unwrap_or(record.span.clone()), ..mutant }
+                let mutant = behaviours.entry((&schedulers[at], behaviour)).or_insert_with(|| Mutant {
+                    id: format!("{}: {behaviour}", schedulers[at]),
+                    place: first_strike(behaviour, record).unwrap_or_else(|| record.span.clone()),
+                    behaviour: Some(behaviour.clone()),
+                    edit: None,
+                    cases: Vec::new(),
                 });
                 mutant.cases.push(at);
             }

@@ -120,9 +120,9 @@ fn spreads(cluster: &Cluster) -> Vec<String> {
 }
 
 pub(super) fn reserved(ledger: &Ledger) -> Resources {
-    let mut reserved = Resources::default();
-    let lots = [&ledger.idle, &ledger.offered, &ledger.used].into_iter().flat_map(|pool| pool.lots());
-    lots.filter(|lot| lot.reservation.is_some()).for_each(|lot| reserved += &lot.resources);
+    let mut reserved = ledger.idle.reserved();
+    reserved += &ledger.offered.reserved();
+    reserved += &ledger.used.reserved();
     reserved
 }
 

@@ -42,7 +42,7 @@ fn in_workspace(path: &Path) -> PathBuf {
 pub(super) fn annotate(run: &Run, out: &mut impl Write) -> io::Result<()> {
     let bad = run.cases.iter().filter(|case| case.outcome.is_bad());
     let of_cases = bad.flat_map(|case| faults(case).map(|error| (case.id.as_str(), error)));
-    let too_low = run.grade.iter().find(|it| it.is_too_low()).map(|it| Diagnostic::new(grade::headline(it)));
+    let too_low = grade::too_low(run);
     let errors = run.errors.iter().chain(&too_low).map(|error| ("schedspec", error)).chain(of_cases);
     annotate_as("error", errors, out)?;
     let warnings = run.cases.iter().flat_map(|case| &case.notices).filter(|notice| notice.is_warning);

@@ -28,7 +28,7 @@ struct Test<'a> {
 pub(super) fn write(run: &Run, out: &mut impl Write) -> io::Result<()> {
     // Without this, a run that was cut short would read as green.
     let cut_short = (run.verdict() == Verdict::Interrupted).then(|| Diagnostic::new("the run was interrupted"));
-    let too_low = run.grade.iter().find(|it| it.is_too_low()).map(|it| Diagnostic::new(super::grade::headline(it)));
+    let too_low = super::grade::too_low(run);
     let mut suites = IndexMap::<String, Vec<Test>>::new();
     for test in
         run.errors.iter().chain(&cut_short).chain(&too_low).map(error_test).chain(run.cases.iter().map(case_test))

@@ -1,11 +1,12 @@
 //! Fragments and configuration files, each read and parsed once.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 
 use super::{Diagnostic, Editor, IsEditable, Node, Source, parse};
+use crate::lock::locked;
 
 /// A file that a spec names.
 pub(crate) struct Fragment {
@@ -84,7 +85,7 @@ impl Files {
     }
 
     fn link(&self, file: PathBuf, named_by: &Node) -> Slot {
-        let mut named = self.named.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut named = locked(&self.named);
         let (slot, users) = named.entry(file).or_default();
         if !users.contains(named_by.span.path()) {
             users.insert(named_by.span.path().to_owned());
@@ -94,7 +95,7 @@ impl Files {
 
     /// Each file that was asked for, found or not, with a file that names it. They come in no order.
     pub(crate) fn links(&self) -> Vec<(PathBuf, PathBuf)> {
-        let named = self.named.lock().unwrap_or_else(PoisonError::into_inner);
+        let named = locked(&self.named);
         named.iter().flat_map(|(file, (_, users))| users.iter().map(|user| (file.clone(), user.clone()))).collect()
     }
 

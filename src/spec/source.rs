@@ -5,12 +5,13 @@ use std::hash::BuildHasher;
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{LazyLock, Mutex, OnceLock};
 
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
 use super::encoding::Encoding;
+use crate::lock::locked;
 
 const LARGEST_FILE: u64 = 32 << 20;
 /// Characters are counted once in blocks of so many bytes, since a generated spec may be one very long line.
@@ -36,7 +37,7 @@ impl Source {
     fn keep(path: PathBuf, text: String, encoding: Encoding) -> &'static Self {
         static KEPT: LazyLock<Mutex<HashMap<u64, &'static Source>>> = LazyLock::new(Mutex::default);
         let hash = FixedState::default().hash_one((path.as_os_str(), &text, encoding));
-        let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = locked(&KEPT);
         if let Some(same) = kept.get(&hash).filter(|it| (&it.path, &it.text, it.encoding) == (&path, &text, encoding)) {
             return same;
         }

@@ -1,11 +1,12 @@
 //! Schedulers that are started ahead of time, since a start takes longer than most cases.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use super::{Launch, Session};
 use crate::engine::SchedulerError;
+use crate::lock::locked;
 
 const AHEAD: usize = 3;
 const MOST_SPARES: usize = 8;
@@ -38,7 +39,7 @@ pub(crate) struct Spares(Mutex<Vec<Spare>>);
 impl Spares {
     /// A scheduler that no case has used.
     pub(crate) fn take(&self, launch: &Arc<Launch>, seed: usize) -> Result<Session, SchedulerError> {
-        let mut spares = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut spares = locked(&self.0);
         let is_alike = |spare: &Spare| spare.launch.identity == launch.identity;
         let taken = spares.iter().position(|spare| is_alike(spare) && spare.seed == seed).map(|at| spares.remove(at));
         let mut present: Vec<_> = spares.iter().filter(|spare| is_alike(spare)).map(|spare| spare.seed).collect();
@@ -60,7 +61,7 @@ impl Spares {
     }
 
     pub(crate) fn end_all(&self) {
-        end(std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner)));
+        end(std::mem::take(&mut *locked(&self.0)));
     }
 }
 

@@ -6,6 +6,7 @@ use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use crate::engine::{SchedulerError, take_last_panic};
+use crate::lock::locked;
 use crate::model::{Call, Driver, OfferId, Operation, Status, Task, TaskRef};
 
 /// Past this many, a task or a thread is looping.
@@ -58,7 +59,7 @@ impl Shared {
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 
     /// Says whether `is_over` came to hold in time. A fault ends the wait too.

@@ -7,7 +7,7 @@ mod terminal;
 
 use super::terminal::counted;
 use crate::model::Fraction;
-use crate::run::{Grade, Graded, Guard, Line, MutantOutcome, Suggestion, Untried};
+use crate::run::{Grade, Graded, Guard, Line, MutantOutcome, Run, Suggestion, Untried};
 use crate::spec::Diagnostic;
 
 const NO_CASE_CHANGES: &str =
@@ -30,6 +30,11 @@ pub(super) fn headline(grade: &Grade) -> String {
         count => format!("without {} that the selection leaves out, the specs", counted(count, "case")),
     };
     format!("{specs} catch {caught} of {all}: {}{}", percent(score), bar.unwrap_or_default())
+}
+
+/// The error of a run whose score is under the minimum.
+pub(super) fn too_low(run: &Run) -> Option<Diagnostic> {
+    run.grade.as_deref().filter(|grade| grade.is_too_low()).map(|grade| Diagnostic::new(headline(grade)))
 }
 
 /// The mutants that are not part of the score.

@@ -6,7 +6,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::task_view;
 use crate::cluster::{AgentIndex, Presence};
 use crate::engine::matcher::{Expected, Shape};
 use crate::engine::{
@@ -81,7 +80,7 @@ impl AgentView {
         let free = pool.unreserved();
         pool.merge(ledger.used);
         let volumes = ledger.volumes;
-        Self { free, reserved: task_view::reserved_part(&pool), used, offered, volumes, state: state.presence }
+        Self { free, reserved: pool.reserved(), used, offered, volumes, state: state.presence }
     }
 }
 

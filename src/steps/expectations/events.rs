@@ -6,7 +6,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 
-use super::task_view::reserved_part;
 use crate::cluster::Cluster;
 use crate::engine::matcher::{Expected, Shape};
 use crate::engine::{Body, Expectation, Failure, Message, Outcome, Stage, StepKind, Syntax, Window};
@@ -103,7 +102,7 @@ fn offer_view(offer: &Offer) -> serde_json::Value {
     let volumes: Vec<_> = offer.resources.lots().iter().filter_map(|lot| Some(&lot.volume.as_ref()?.id)).collect();
     json!({
         "event": Sort::Offer, "agent": offer.agent, "role": offer.role, "resources": offer.resources.total(),
-        "reserved": reserved_part(&offer.resources), "volumes": volumes, "executors": offer.executors,
+        "reserved": offer.resources.reserved(), "volumes": volumes, "executors": offer.executors,
         "maintenance": offer.maintenance, "id": offer.id.to_string(), "attributes": offer.attributes,
     })
 }

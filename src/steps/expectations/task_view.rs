@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use crate::cluster::Target;
 use crate::engine::Stage;
 use crate::engine::matcher::{Expected, Field, Shape};
-use crate::model::{Labels, Name, Pool, Resources, TaskState};
+use crate::model::{Labels, Name, Resources, TaskState};
 
 #[derive(JsonSchema)]
 #[expect(dead_code, reason = "`describe` fills in only the fields that a step names")]
@@ -74,7 +74,7 @@ pub(super) fn describe(stage: &Stage, item: &Target, expected: &Expected, why: O
         "state" => json!(cluster.state_of(task)),
         "agent" => json!(cluster.agents()[record.agent].info.name),
         "resources" => json!(record.resources.total()),
-        "reserved" => json!(reserved_part(&record.resources)),
+        "reserved" => json!(record.resources.reserved()),
         "env" => json!(record.details().env),
         "ready" => json!(record.ready),
         "healthy" => json!(record.healthy),
@@ -83,10 +83,4 @@ pub(super) fn describe(stage: &Stage, item: &Target, expected: &Expected, why: O
         _ => Json::Null,
     };
     Json::Object(expected.keys().map(|key| (key.to_owned(), field(key))).collect())
-}
-
-pub(super) fn reserved_part(pool: &Pool) -> Resources {
-    let mut reserved = Resources::default();
-    pool.lots().iter().filter(|lot| lot.reservation.is_some()).for_each(|lot| reserved += &lot.resources);
-    reserved
 }

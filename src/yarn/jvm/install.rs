@@ -3,8 +3,10 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::{env, fs};
+
+use crate::lock::locked;
 
 macro_rules! sources {
     ($($class:literal),*) => {
@@ -122,7 +124,7 @@ pub(super) fn bridge(classpath: &[PathBuf]) -> Result<Command, String> {
         .ok_or("set HOME or XDG_CACHE_HOME")?;
     let folder = std::path::absolute(cache.join(format!("schedspec/yarn-{:016x}", hasher.finish())))
         .map_err(|error| error.to_string())?;
-    let _alone = COMPILING.lock().unwrap_or_else(PoisonError::into_inner);
+    let _alone = locked(&COMPILING);
     if !folder.is_dir() {
         compile(&java, &jars, &folder)?;
     }
